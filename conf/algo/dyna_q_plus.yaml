@@ -1,0 +1,4 @@
+_target_: rlharness.learners.dyna_q_plus.DynaQPlus
+planning_steps: ${planning_steps}
+model: ${model}
+kappa: ${kappa}

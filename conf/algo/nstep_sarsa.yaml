@@ -1,0 +1,2 @@
+_target_: rlharness.learners.nstep_sarsa.NStepSarsa
+n: ${n}

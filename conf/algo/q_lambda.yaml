@@ -1,0 +1,3 @@
+_target_: rlharness.learners.q_lambda.QLambda
+lam: ${lam}
+traces: ${traces}

@@ -1,0 +1,3 @@
+_target_: rlharness.learners.sarsa_lambda.SarsaLambda
+lam: ${lam}
+traces: ${traces}

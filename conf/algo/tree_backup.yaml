@@ -1,0 +1,2 @@
+_target_: rlharness.learners.tree_backup.TreeBackup
+n: ${n}

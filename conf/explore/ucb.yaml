@@ -1,0 +1,2 @@
+_target_: rlharness.learners.exploration.UCB
+c: ${c}

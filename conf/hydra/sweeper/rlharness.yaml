@@ -1,0 +1,3 @@
+_target_: hydra_plugins.rlharness_sweeper.GridSweeper
+max_batch_size: null
+params: null

@@ -1,0 +1,2 @@
+_target_: speedy.SpeedyQ
+momentum: 0.1

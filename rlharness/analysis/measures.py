@@ -1,0 +1,58 @@
+"""What an experiment's claims can measure. Each takes the runs first, and returns a number."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rlharness.analysis.claims import NotMeasured, Runs, Selector
+from rlharness.analysis.run import Run
+from rlharness.analysis.truth import Checkpoints
+from rlharness.arrays import Array
+
+Measure = Callable[[Runs], float]
+
+
+def mean(runs: Runs, run: Selector, curve: str, between: Sequence[int], less: float = 0) -> float:
+    """A curve's mean over the seeds, and from one episode or step to another, both included."""
+    found, (first, last) = runs(run), between
+    chosen = (found.times >= first) & (found.times <= last)
+    if last > found.budget.size or not chosen.any():
+        raise NotMeasured(f"the run has no points from {first} to {last}")
+    return float(found.curve(curve)[:, chosen].mean() - less)
+
+
+def greedy_value(runs: Runs, run: Selector) -> float:
+    """The median seed's. Where each step costs the same, a lower value is a longer path."""
+    return float(np.median(runs(run).exact.value))
+
+
+def share_optimal(runs: Runs, run: Selector, at: int | None = None) -> float:
+    """The share of seeds whose greedy policy is optimal at a checkpoint, or else at the end."""
+    found = runs(run)
+    if at is None:
+        return float(found.exact.optimal.mean())
+    checkpoints = _checkpoints(found)
+    if at not in checkpoints.times:
+        raise NotMeasured(f"there is no checkpoint at {at}")
+    return float(checkpoints.optimal[:, checkpoints.times == at].mean())
+
+
+def time_to_regret(runs: Runs, run: Selector, within: float = 0) -> float:
+    """The first checkpoint at which most seeds' regret is at most `within`; inf if none."""
+    checkpoints = _checkpoints(runs(run))
+    most: Array = (checkpoints.regret <= within).mean(axis=0) > 0.5
+    return float(checkpoints.times[most.argmax()]) if most.any() else np.inf
+
+
+def difference(runs: Runs, of: Measure, less: Measure) -> float:
+    return of(runs) - less(runs)
+
+
+def ratio(runs: Runs, of: Measure, to: Measure) -> float:
+    return of(runs) / to(runs)
+
+
+def _checkpoints(run: Run) -> Checkpoints:
+    if run.checkpoints is None:
+        raise NotMeasured("the run took no checkpoints")
+    return run.checkpoints

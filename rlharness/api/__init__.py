@@ -1,0 +1,1 @@
+"""Settings composed and checked, `run`, and the result that ties everything together."""

@@ -1,0 +1,116 @@
+"""`rlharness.check_learner`: the contract, tried on small problems built to expose each fault."""
+
+import dataclasses
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rlharness.api.job import build_job
+from rlharness.api.keywords import settings_from
+from rlharness.arrays import Array
+from rlharness.engine.code import PACKAGE
+from rlharness.envs.mdp import MDP
+from rlharness.errors import HarnessError
+
+Train = Callable[..., Array]
+
+
+def check_learner(algo: Any, **hyperparameters: Any) -> None:
+    """Raises `HarnessError` naming the first rule that the learner breaks."""
+
+    def train(env: MDP, **keys: Any) -> Array:
+        usual = {"episodes": 20, "max_steps": 30, "seeds": 1, "alpha": 0.3, "q_init": 2.0}
+        keys = usual | {"interpreted": True, "checkpoints": 0} | hyperparameters | keys
+        return build_job(settings_from((), {"algo": algo, "env": env} | keys)).run().q
+
+    name = algo if isinstance(algo, str) else getattr(algo, "__name__", type(algo).__name__)
+    for check in (_bounds, _repeatability, _termination, _truncation, _episodes, _compilation):
+        try:
+            fault = check(train)
+        except IndexError as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if not frame.filename.startswith(str(PACKAGE))]
+            where = (own or frames)[-1]
+            fault = f"uses an index out of bounds at {where.filename}, line {where.lineno}: {error}"
+        if fault:
+            raise HarnessError(f"{name} {fault}.")
+
+
+def _random_mdp(states: int, actions: int, ending: float = 0.15) -> MDP:
+    """Stochastic, and its odd states lack their last action."""
+    rng = np.random.default_rng(states)
+    table = [
+        [
+            [(0.5, rng.integers(states), rng.normal(), rng.random() < ending) for _ in range(2)]
+            for _ in range(max(1, actions - state % 2))
+        ]
+        for state in range(states)
+    ]
+    return MDP.from_table(table, np.full(states, 1 / states))
+
+
+def _bounds(train: Train) -> str | None:
+    for states, actions in ((7, 2), (2, 5), (1, 1)):
+        train(_random_mdp(states, actions))
+    train(_random_mdp(3, 2, ending=0), episodes=2, max_steps=1100)
+    return None
+
+
+def _repeatability(train: Train) -> str | None:
+    env = _random_mdp(5, 3)
+    if not np.array_equal(alone := train(env), train(env)):
+        return (
+            "gives different results in two runs with the same seed. Draw random numbers from "
+            "self.rng, and keep nothing in globals or class attributes"
+        )
+    if not np.array_equal(alone[0], train(env, seeds=3)[0]):
+        return "leaks state between seeds. Create all memory in setup(), as attributes of self"
+    return None
+
+
+def _termination(train: Train) -> str | None:
+    """Where a terminated step lands must not matter."""
+
+    def landing_in(state: int) -> MDP:
+        moves = [[(1.0, 1, -1.0, False)], [(1.0, state, 3.0, True)]]
+        return MDP.from_table([moves, moves, moves], [1, 0, 0])
+
+    if not np.array_equal(train(landing_in(0)), train(landing_in(2))):
+        return "bootstraps past a terminal state. When step.terminated, the future is worth 0"
+    return None
+
+
+def _truncation(train: Train) -> str | None:
+    going_on = MDP.from_table([[[(1.0, 0, -1.0, False)]]], [1])
+    ending = dataclasses.replace(going_on, terminated=np.array([True]))
+    if np.array_equal(train(going_on, max_steps=1), train(ending, max_steps=1)):
+        return "doesn't bootstrap from a truncated step, or doesn't learn at all"
+    return None
+
+
+def _episodes(train: Train) -> str | None:
+    """Two chains that never meet: what one pays must not change the other's values."""
+
+    def chains(other_reward: float) -> MDP:
+        rewards = [-1.0] * 3 + [other_reward] * 3
+        table = [[[(1.0, min(s + 1, 5), r, s in (2, 5))]] for s, r in enumerate(rewards)]
+        return MDP.from_table(table, [0.5, 0, 0, 0.5, 0, 0])
+
+    for max_steps in (3, 2):  # episodes that terminate, then ones that are cut off
+        first, second = (train(chains(reward), max_steps=max_steps) for reward in (5.0, -7.0))
+        if not np.array_equal(first[:, :3], second[:, :3]):
+            return "leaks state between episodes. Clear traces and buffers in start_episode()"
+    return None
+
+
+def _compilation(train: Train) -> str | None:
+    env = _random_mdp(5, 3)
+    # NumPy and Numba may round a sum or an exponential differently.
+    if not np.allclose(train(env, seeds=3), train(env, seeds=3, interpreted=False), rtol=1e-9):
+        return (
+            "gives other results compiled than interpreted, which usually means that it shares "
+            "state between seeds. Create all memory in setup(), as attributes of self"
+        )
+    return None

@@ -1,0 +1,60 @@
+"""Builds the learner, the exploration and the environment from their settings."""
+
+import inspect
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+from rlharness.api.settings import Settings
+from rlharness.envs.mdp import MDP
+from rlharness.envs.stepped import Environment, SteppedEnv
+from rlharness.errors import HarnessError
+from rlharness.learners.exploration import Exploration
+from rlharness.learners.learner import Learner
+
+
+def build(settings: Settings, part: str) -> Any:
+    arguments = settings.arguments(part)
+    target = settings.objects.get(part) or settings.target(part)
+    try:
+        inspect.signature(target).bind(**arguments)
+    except TypeError as error:
+        raise HarnessError(f"{part}={settings.choices[part]} can't be built: {error}.") from None
+    return instantiated({"_target_": target} | arguments)
+
+
+def instantiated(node: Any) -> Any:
+    try:
+        return instantiate(node, _convert_="all")
+    except InstantiationException as error:
+        raise (
+            error.__cause__
+            if isinstance(error.__cause__, HarnessError)
+            else HarnessError(str(error))
+        ) from None
+
+
+def build_learner(settings: Settings) -> Learner:
+    if not isinstance(learner := build(settings, "algo"), Learner):
+        raise HarnessError(f"{type(learner).__name__} must be a subclass of rlharness.Learner.")
+    return learner
+
+
+def build_exploration(settings: Settings) -> Exploration:
+    if not isinstance(policy := build(settings, "explore"), Exploration):
+        raise HarnessError(f"{type(policy).__name__} must be a subclass of Exploration.")
+    return policy
+
+
+def build_env(settings: Settings) -> Environment:
+    env = settings.objects["env"] if "env" in settings.objects else build(settings, "env")
+    if isinstance(env, MDP | SteppedEnv):
+        return env
+    if not hasattr(env, "unwrapped"):
+        raise HarnessError(
+            f"env must be a name, an rlharness.MDP or a Gymnasium environment, not {env!r:.80}."
+        )
+    from rlharness.envs.gym import adopt
+
+    return adopt(env)

@@ -1,0 +1,1 @@
+"""The command line: Hydra's entry, the verbs, and sweeps."""

@@ -1,0 +1,111 @@
+"""Expands a sweep into its jobs, and checks them all before the first one runs."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rlharness.analysis.comparison import label, varying_keys
+from rlharness.api.compose import Composer
+from rlharness.api.experiment import Experiment
+from rlharness.api.job import Job, build_job
+from rlharness.api.parts import build_env
+from rlharness.api.settings import Settings
+from rlharness.envs.stepped import Environment
+from rlharness.errors import HarnessError
+
+MAX_JOBS = 100_000
+ENVIRONMENTS_KEPT = 8
+_SHARED_KEYS = ("tracking", "score", "resume")
+
+
+@dataclass(frozen=True)
+class Point:
+    """All that is kept of a job until its turn comes."""
+
+    overrides: list[str]
+    fingerprint: str
+    params: dict[str, Any]
+    result_bytes: int
+
+
+class Grid:
+    def __init__(
+        self, composer: Composer, sweeps: Iterable[Sequence[str]], expand_experiments: bool = True
+    ) -> None:
+        self.composer = composer
+        self.points: dict[str, Point] = {}  # by fingerprint, so that equal jobs run once
+        self.experiments: dict[str, tuple[Experiment, set[str]]] = {}
+        self._environments: dict[str, Environment] = {}
+        self._unread: dict[str, str] = {}
+        self._read: set[str] = set()
+        for sweep in sweeps:
+            for overrides in self._combinations(sweep):
+                self._add(overrides, expand_experiments)
+        if not self.points:
+            raise HarnessError("That sweep is empty.")
+        for key in self._unread.keys() - self._read:
+            raise HarnessError(f"No job reads {key}: {self._unread[key]}")
+        varying = varying_keys(point.params for point in self.points.values())
+        # Each environment has rules of its own, which its name already stands for.
+        self.naming_keys = [
+            key
+            for key in varying
+            if key in self._read
+            or "env" not in varying
+            or not key.startswith(("env.", "max_steps"))
+        ]
+
+    def name_of(self, point: Point) -> str:
+        return label(point.params, self.naming_keys)
+
+    def job(self, settings: Settings) -> Job:
+        """Jobs share an environment, and with it the exact solution."""
+        key = repr(settings.values["env"])
+        self._environments[key] = env = self._environments.pop(key, None) or build_env(settings)
+        if len(self._environments) > ENVIRONMENTS_KEPT:
+            del self._environments[next(iter(self._environments))]
+        return build_job(settings, env)
+
+    def _combinations(self, sweep: Sequence[str]) -> Iterator[list[str]]:
+        choices = {}
+        for override in map(self.composer.parse, sweep):
+            key = override.get_key_element()
+            if not override.is_sweep_override():
+                values = [str(override.input_line)]
+            elif override.is_discrete_sweep():
+                limited = itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1)
+                values = [f"{key}={value}" for value in limited]
+            else:
+                raise HarnessError(f"{override.input_line.lstrip('+')} needs hydra/sweeper=optuna.")  # type: ignore[union-attr]
+            if len(values) > 1 and override.key_or_group.startswith(_SHARED_KEYS):
+                raise HarnessError(
+                    f"{override.key_or_group} holds for a whole sweep, and can't be swept."
+                )
+            choices[key.lstrip("+")] = values  # of two for one key, the later wins
+        if math.prod(map(len, choices.values())) > MAX_JOBS:
+            raise HarnessError(f"A sweep can have at most {MAX_JOBS:,} jobs.")
+        return map(list, itertools.product(*choices.values()))
+
+    def _add(self, overrides: list[str], expand_experiments: bool) -> None:
+        settings = self.composer.settings(overrides)
+        if not (expand_experiments and "experiment" in settings.values):
+            self._add_job(overrides, settings)
+            return
+        experiment = Experiment.read(
+            name := settings.choices["experiment"], settings.values["experiment"]
+        )
+        members = self.experiments.setdefault(name, (experiment, set()))[1]
+        for run in experiment.runs:
+            for combined in self._combinations([*run, *overrides]):
+                members.add(self._add_job(combined, self.composer.settings(combined)))
+
+    def _add_job(self, overrides: list[str], settings: Settings) -> str:
+        job = self.job(settings)
+        if not self.points:
+            self.settings = settings  # for the keys that hold for the whole sweep
+        self._unread = settings.unread | self._unread
+        self._read |= settings.read_keys
+        point = Point(overrides, job.fingerprint, job.params, job.plan.result_bytes)
+        return self.points.setdefault(point.fingerprint, point).fingerprint

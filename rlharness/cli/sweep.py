@@ -1,0 +1,115 @@
+"""A sweep: resume what is stored, run what is missing, compare."""
+
+import collections
+import contextlib
+import hashlib
+import importlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rlharness.api.comparing import Comparison
+from rlharness.api.compose import Composer
+from rlharness.cli.grid import Grid, Point
+from rlharness.cli.launching import launch, needs_launcher
+from rlharness.cli.parent import Parent, failure_list
+from rlharness.cli.progress import progress_bar
+from rlharness.cli.recorded_job import RecordedJob
+from rlharness.cli.single import announce_size
+from rlharness.cli.task import Task
+from rlharness.cli.tuning import second_round
+from rlharness.errors import HarnessError
+from rlharness.tracking.address import StoreError
+from rlharness.tracking.store import ERROR, Store, StoredRun
+
+IN_FLIGHT = 8  # jobs trained and waiting for the store
+
+
+class Outcome(NamedTuple):
+    comparison: Comparison | None
+    runs: dict[str, StoredRun]  # by fingerprint
+    failures: list[str]
+
+
+def run_sweep(
+    task: Task, overrides: list[str], composer: Composer, folder: Path, sweeper: Any
+) -> None:
+    grid = Grid(composer, [overrides])
+    assert task.recorder is not None
+    task.recorder.connect(grid.settings.address(task.home))
+    titles = [experiment.title for experiment, _ in grid.experiments.values()]
+    name = (
+        grid.settings.given_name
+        or "; ".join(titles)
+        or f"sweep over {', '.join(grid.naming_keys) or 'one job'}"
+    )
+    comparison, runs, failures = _run_grid(task, grid, name, folder, sweeper)
+    if task.tuning and comparison:
+        points = {run.id: grid.points[key] for key, run in runs.items() if key in grid.points}
+        winners = Grid(composer, second_round(comparison, points), expand_experiments=False)
+        failures += _run_grid(
+            task, winners, f"winners of {name}", folder / "winners", sweeper
+        ).failures
+    if failures:
+        raise HarnessError(failure_list(failures))
+
+
+def _run_grid(task: Task, grid: Grid, name: str, folder: Path, sweeper: Any) -> Outcome:
+    recorder, keys = task.recorder, sorted(grid.points)
+    assert recorder is not None
+    own_key = keys[0][:16] + hashlib.sha256(repr(keys).encode()).hexdigest()[:24]
+    lookup = recorder.submit(Store.resume, [*keys, own_key])
+    importlib.import_module("rlharness.render.report")  # while the store opens
+    stored = lookup.result()
+    runs = {key: stored[key] for key in keys if key in stored and grid.settings.values["resume"]}
+    missing = [point for key, point in grid.points.items() if key not in runs]
+    reuse = f": reusing {len(runs):,} already stored (resume=false repeats them), running {len(missing):,}"
+    print(f"{len(keys):,} job{'s' * (len(keys) > 1)}{reuse if runs else ''}.")
+    announce_size(sum(point.result_bytes for point in missing))
+
+    parent = Parent(recorder, folder, name, task.command, own_key)
+    task.parent_id, task.naming_keys = parent.id, grid.naming_keys
+    failures = []
+    with progress_bar(f"{len(missing):,} jobs") as progress:
+        if missing and needs_launcher(sweeper):
+            ended = launch(sweeper, parent, missing, progress)
+        else:
+            ended = _run_here(task, grid, missing, folder, progress)
+        for point, run in ended:
+            if isinstance(run, StoredRun) and run.status == "FINISHED":
+                runs[point.fingerprint] = run
+            else:
+                reason = run if isinstance(run, str) else run.tags.get(ERROR, run.status)
+                failures.append(f"{grid.name_of(point)}: {reason}")
+
+    experiments = [
+        (title, experiment, {runs[key].id for key in members if key in runs})
+        for title, (experiment, members) in grid.experiments.items()
+    ]
+    in_order = [runs[key] for key in grid.points if key in runs]
+    comparison = parent.conclude(in_order, failures, grid.settings.values["score"], experiments)
+    return Outcome(comparison, runs, failures)
+
+
+def _run_here(
+    task: Task, grid: Grid, points: list[Point], folder: Path, progress: Callable[[float], None]
+) -> Iterator[tuple[Point, StoredRun | str]]:
+    assert task.recorder is not None
+    waiting: collections.deque[tuple[Point, RecordedJob]] = collections.deque()
+    try:
+        for done, point in enumerate(points):
+            job = grid.job(grid.composer.settings(point.overrides))
+            recorded = RecordedJob(
+                job, task.recorder, folder, task.command, task.parent_id, grid.name_of(point)
+            )
+            recorded.train_and_submit(
+                lambda share, done=done: progress((done + share) / len(points))
+            )  # type: ignore[misc]
+            waiting.append((point, recorded))
+            while len(waiting) > (IN_FLIGHT if done + 1 < len(points) else 0):
+                point, recorded = waiting.popleft()
+                yield point, recorded.wait()
+    finally:  # if the store has failed, each of these keeps its results
+        for _, recorded in waiting:
+            with contextlib.suppress(StoreError):
+                recorded.wait()

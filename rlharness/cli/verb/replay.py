@@ -1,0 +1,68 @@
+import re
+from argparse import Namespace
+
+import numpy as np
+
+from rlharness.api.job import build_job
+from rlharness.api.settings import READ_BY_SOME, Settings
+from rlharness.engine.replay import replay
+from rlharness.envs.mdp import MDP
+from rlharness.envs.text_map import FLOOR, START
+from rlharness.errors import HarnessError, one_of
+from rlharness.learners.exploration import UCB
+from rlharness.render.text import replay_lines
+
+_READ = ("algo", "env", "explore", "hparams", "alpha", "gamma", "q_init", "max_steps", "seed")
+
+
+def main(options: Namespace, settings: Settings) -> None:
+    settings.require_only("replay", (*_READ, *READ_BY_SOME, *settings.spelling.values()))
+    settings.values["seeds"] = 1
+    plan = build_job(settings).plan
+    if not isinstance(env := plan.env, MDP):
+        raise HarnessError(
+            "replay needs an environment with a table, to put it in the start state."
+        )
+    if isinstance(plan.policy, UCB):
+        raise HarnessError(
+            "replay can't use explore=ucb, which counts the actions that it picks itself."
+        )
+    words = [word.strip().lower() for word in options.actions.strip("[]").split(",")]
+    moves = list(replay(plan, _state(env, options.start), [_action(env, word) for word in words]))
+    print("\n".join(replay_lines(env, moves)))
+    if plan.learner.chooses_first and not moves[-1].terminated:
+        print(
+            "The episode hadn't terminated, so the last next action was taken to be the greedy one."
+        )
+
+
+def _action(env: MDP, word: str) -> int:
+    if word.isdecimal() and int(word) < env.actions:
+        return int(word)
+    return env.action_names.index(one_of("The action", word, env.action_names, separator=" "))
+
+
+def _state(env: MDP, text: str | None) -> int:
+    starts = np.flatnonzero(env.start)
+    if text is None:
+        if len(starts) > 1:
+            example = env.name_of(starts[-1]).strip("()").replace(" ", "")
+            raise HarnessError(f"This environment has several starts. Name one: --start {example}")
+        return int(starts[0])
+    numbers = [int(number) for number in re.findall(r"-?\d+", text)]
+    shape = env.q_shape[:-1]
+    if env.state_names and text in env.state_names:
+        state = env.state_names.index(text)
+    elif len(numbers) == len(shape) and all(
+        0 <= n < size for n, size in zip(numbers, shape, strict=True)
+    ):
+        state = int(np.ravel_multi_index(numbers, shape))
+    else:
+        last = env.name_of(env.states - 1)
+        raise HarnessError(
+            f"--start {text} is not a state. They run from {env.name_of(0)} to {last}."
+        )
+    on_floor = env.cells is None or env.cells.flat[state] in (START, FLOOR)
+    if not (on_floor and env.available[state].any()):
+        raise HarnessError(f"--start {text} is a state in which no action is ever taken.")
+    return state

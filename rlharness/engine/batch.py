@@ -1,0 +1,53 @@
+"""Some seeds' trials, in the form that the compiled or the interpreted loop needs."""
+
+import copy
+import functools
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rlharness.arrays import Array
+from rlharness.engine.layout import Layout, Structs
+from rlharness.engine.loop import Trial
+
+Own = Mapping[str, Array]  # by dotted path, what differs between seeds; seed first
+
+
+class Batch:
+    """`call` is `loop.advance` or `loop.react`, with these trials as its first argument."""
+
+    call: Callable[..., Any]
+
+    def read(self, field: str) -> Array:
+        raise NotImplementedError
+
+
+class CompiledBatch(Batch):
+    def __init__(self, kernel: Callable[..., Any], trial: Trial, layout: Layout, own: Own) -> None:
+        self.structs = Structs(trial, layout, own)
+        self.call = functools.partial(kernel, self.structs.records.ctypes.data)
+
+    def read(self, field: str) -> Array:
+        return self.structs.column(field)
+
+
+class InterpretedBatch(Batch):
+    def __init__(self, kernel: Callable[..., Any], trial: Trial, layout: Layout, own: Own) -> None:
+        leaves = dict(layout.leaves(trial))
+        arrays = {path: leaf for path, leaf in leaves.items() if isinstance(leaf, np.ndarray)}
+        shared = {id(array): array for array in arrays.values() if not array.flags.writeable}
+        self.trials = []
+        for values in zip(*own.values(), strict=True):
+            by_path = dict(zip(own, values, strict=True))
+            bound = {id(arrays[path]): by_path.pop(path) for path in own.keys() & arrays.keys()}
+            self.trials.append(twin := copy.deepcopy(trial, shared | bound))
+            for path, number in by_path.items():
+                owner, _, name = path.rpartition(".")
+                setattr(operator.attrgetter(owner)(twin), name, number)
+        # The generator's integers wrap around by design, and divergence is checked for.
+        self.call = np.errstate(all="ignore")(functools.partial(kernel, self.trials))
+
+    def read(self, field: str) -> Array:
+        return np.array([getattr(trial, field) for trial in self.trials])

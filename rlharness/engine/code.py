@@ -1,0 +1,107 @@
+"""Finds all the code that some classes use, to compile it and to tell when it has changed.
+
+Numba's cache notices edits to one file only. This follows methods to the functions, modules
+and constants that they name, so it serves classes defined in a notebook as well.
+"""
+
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = {"numpy", "numba", "scipy", "gymnasium", *sys.stdlib_module_names}
+
+
+def is_ours(thing: Any) -> bool:
+    return str(thing.__module__).startswith("rlharness.")
+
+
+@functools.cache
+def source_digest(*folders: str) -> str:
+    digest = hashlib.sha256()
+    for folder in folders:
+        for path in sorted((PACKAGE / folder).glob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+class Code:
+    def __init__(self, roots: Iterable[Any]) -> None:
+        self.methods: set[str] = set()
+        self.functions: list[FunctionType] = []
+        self._seen: set[Any] = set()
+        self._hash = hashlib.sha256()
+        for root in roots:
+            self._visit(root, ())
+        self.digest = self._hash.hexdigest()[:24]
+
+    def _note(self, *facts: object) -> None:
+        self._hash.update(repr(facts).encode())
+
+    def _visit(self, thing: Any, names: tuple[str, ...]) -> None:
+        """`names` are those in the code that mentions `thing`: a module's attributes among them."""
+        thing = getattr(thing, "py_func", thing) if callable(thing) else thing
+        if isinstance(thing, np.ndarray):
+            self._note(thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).digest())
+        elif isinstance(thing, int | float | complex | str | bytes | np.generic | None):
+            self._note(thing)
+        elif isinstance(thing, tuple | list | dict):
+            self._note(len(thing))
+            for item in thing.items() if isinstance(thing, dict) else thing:
+                self._visit(item, names)
+        elif isinstance(thing, frozenset | set):
+            self._note(sorted(map(repr, thing)))
+        elif isinstance(thing, CodeType):
+            self._note(thing.co_code, thing.co_names, thing.co_varnames)
+            self._visit(thing.co_consts, names)
+        elif isinstance(thing, ModuleType):
+            self._visit_module(thing, names)
+        elif not isinstance(thing, FunctionType | type) or _in_library(thing):
+            self._note(getattr(thing, "__name__", type(thing).__name__))
+        elif thing not in self._seen:
+            self._seen.add(thing)
+            self._note(thing.__qualname__)
+            if isinstance(thing, type):
+                self._visit_class(thing)
+            else:
+                self.functions.append(thing)
+                self._visit_function(thing)
+
+    def _visit_module(self, module: ModuleType, names: tuple[str, ...]) -> None:
+        self._note(module.__name__)
+        if not _in_library(module) and (module, names) not in self._seen:
+            self._seen.add((module, names))
+            self._visit([vars(module).get(name) for name in names], names)
+
+    def _visit_class(self, cls: type) -> None:
+        self._visit(cls.__bases__, ())
+        for name, member in vars(cls).items():
+            if inspect.isfunction(member):
+                self.methods.add(name)
+            if not name.startswith("__") or name in ("__init__", "__post_init__"):
+                self._note(name)
+                self._visit(getattr(member, "__func__", member), ())
+
+    def _visit_function(self, function: FunctionType) -> None:
+        names = _names_in(function.__code__)
+        closure = [cell.cell_contents for cell in function.__closure__ or ()]
+        named = [function.__globals__.get(name) for name in names]
+        defaults = (function.__defaults__, function.__kwdefaults__)
+        self._visit([function.__code__, defaults, closure, named], names)
+
+
+def _names_in(code: CodeType) -> tuple[str, ...]:
+    inner = [_names_in(item) for item in code.co_consts if isinstance(item, CodeType)]
+    return sum(inner, code.co_names)
+
+
+def _in_library(thing: Any) -> bool:
+    name = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
+    return name.partition(".")[0] in _LIBRARIES

@@ -1,0 +1,84 @@
+"""Compiles the loop for one layout of trial, through a cache in the user's cache directory."""
+
+import contextlib
+import hashlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from rlharness.engine import loop, lowering
+from rlharness.engine.code import Code, is_ours, source_digest
+from rlharness.engine.layout import Layout
+from rlharness.engine.uncompilable import explain
+
+trials_at: Any = None  # each compiled copy of an entry point below is given its own
+
+
+def _advance(address: int, count: int, until: int, turns: int) -> bool:
+    return loop.advance(trials_at(address), count, until, turns)
+
+
+def _react(address: int, state: int, reward: float, terminated: bool, cut: bool) -> int:
+    return loop.react(trials_at(address), state, reward, terminated, cut)
+
+
+_ENTRY_POINTS = {
+    loop.advance: (_advance, "boolean(intp, intp, intp, intp)"),
+    loop.react: (_react, "intp(intp, intp, float64, boolean, boolean)"),
+}
+_compiled: dict[str, Any] = {}
+_compiling = threading.Lock()
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("RLHARNESS_CACHE") or platformdirs.user_cache_dir("rlharness"))
+
+
+def compiled(function: Callable[..., Any], layout: Layout) -> Callable[..., Any]:
+    """`loop.advance` or `loop.react` as machine code, taking the address of its trials."""
+    code = Code([function, *layout.classes()])
+    facts = (code.digest, repr(layout), source_digest("engine"), numba.__version__)
+    version = hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
+    with _compiling:
+        if version not in _compiled:
+            _compiled[version] = _compile(function, layout, code, version)
+        return next(iter(_compiled[version].overloads.values())).entry_point  # type: ignore[no-any-return]
+
+
+def _compile(function: Any, layout: Layout, code: Code, version: str) -> Any:
+    # A user's slip must raise an error, not overwrite memory.
+    trial = lowering.Struct(layout, version, checks_bounds=not all(map(is_ours, layout.classes())))
+    for name in code.methods:
+        lowering.allow_method(name)
+    for helper in code.functions:
+        lowering.allow_function(helper)
+
+    entry, signature = _ENTRY_POINTS[function]
+    scope = globals() | {"trials_at": lowering.pointer_cast(trial)}
+    copy = FunctionType(entry.__code__, scope)
+    copy.__qualname__ += version  # machine code is linked by name
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(copy)
+    _enable_cache(dispatcher, cache_directory() / version)
+    try:
+        dispatcher.compile(signature)
+    except (NumbaError, UnsupportedBytecodeError, NotImplementedError) as error:
+        raise explain(error, code.functions) from None
+    return dispatcher
+
+
+def _enable_cache(dispatcher: Any, folder: Path) -> None:
+    """A folder for each version, as processes that share one of Numba's indexes can mix it up."""
+    usual = numba.config.CACHE_DIR
+    with contextlib.suppress(OSError):  # without a writable cache, every run compiles
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "writable").touch()
+        numba.config.CACHE_DIR = str(folder)
+        dispatcher.enable_caching()
+    numba.config.CACHE_DIR = usual

@@ -1,0 +1,113 @@
+"""Lays a `Compiled` object out as a C struct, and fills memory with one copy for each seed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlharness.arrays import Array
+from rlharness.learners.compiled import Compiled, Fixed
+
+
+@dataclass(frozen=True)
+class ArrayField:
+    """Stored as the data's address, followed by the shape."""
+
+    dtype: np.dtype[Any]
+    ndim: int
+    shared: bool
+    last_axis: int | None  # fixed at compile time where it is the number of actions
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that compiled code assumes about an object. Values and sizes are not part of it."""
+
+    cls: type
+    fields: tuple[tuple[str, Layout | ArrayField | np.dtype[Any]], ...]
+    constants: tuple[tuple[str, bool | int | float], ...]
+
+    @classmethod
+    def of(cls, original: Compiled, actions: int) -> Layout:
+        fields: dict[str, Layout | ArrayField | np.dtype[Any]] = {}
+        constants: dict[str, bool | int | float] = {}
+        for name in dir(original):
+            value = vars(original).get(name, getattr(type(original), name, None))
+            if name.startswith("__"):
+                continue
+            if isinstance(value, Compiled):
+                fields[name] = cls.of(value, actions)
+            elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+                fixed = actions if value.ndim > 1 and value.shape[-1] == actions else None
+                fields[name] = ArrayField(value.dtype, value.ndim, not value.flags.writeable, fixed)
+            elif isinstance(value, Fixed):
+                constants[name] = int(value)
+            elif isinstance(value, int | float) and name not in vars(original):
+                constants[name] = value
+            elif isinstance(value, int | float | np.number | np.bool_):
+                fields[name] = np.asarray(value).dtype
+        return cls(type(original), tuple(fields.items()), tuple(constants.items()))
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        def storage(field: Layout | ArrayField | np.dtype[Any]) -> Any:
+            if isinstance(field, ArrayField):
+                return np.dtype((np.int64, (1 + field.ndim,)))
+            return field.dtype if isinstance(field, Layout) else field
+
+        return np.dtype([(name, storage(field)) for name, field in self.fields], align=True)
+
+    def classes(self) -> Iterator[type]:
+        yield self.cls
+        for _, field in self.fields:
+            if isinstance(field, Layout):
+                yield from field.classes()
+
+    def leaves(self, original: Compiled, path: str = "") -> Iterator[tuple[str, Any]]:
+        """Every number and array in the object, by its dotted path."""
+        for name, field in self.fields:
+            if isinstance(field, Layout):
+                yield from field.leaves(getattr(original, name), f"{path}{name}.")
+            else:
+                yield path + name, getattr(original, name)
+
+
+class Structs:
+    """Copies of one object, side by side in memory.
+
+    `own` gives, by dotted path, the values that differ between copies, seed first. Compiled
+    code writes straight into those arrays.
+    """
+
+    def __init__(self, original: Compiled, layout: Layout, own: Mapping[str, Array]) -> None:
+        count = len(next(iter(own.values())))
+        self.records = np.zeros(count, layout.dtype)
+        self._alive = []  # the records hold bare addresses
+        blocks: dict[int, Array] = {}  # two names for one array stay one array
+        leaves = dict(layout.leaves(original))
+        for path in own:
+            blocks[id(leaves[path])] = own[path]
+        for path, value in leaves.items():
+            column = self.column(path)
+            if not isinstance(value, np.ndarray):
+                column[:] = own.get(path, value)
+                continue
+            if not value.flags.writeable:
+                block, stride = np.ascontiguousarray(value), 0
+            else:
+                if id(value) not in blocks:
+                    blocks[id(value)] = np.broadcast_to(value, (count, *value.shape)).copy()
+                block, stride = blocks[id(value)], value.nbytes
+            self._alive.append(block)
+            column[:, 0] = block.ctypes.data + stride * np.arange(count)
+            column[:, 1:] = value.shape
+
+    def column(self, path: str) -> Array:
+        column: Array = self.records
+        for name in path.split("."):
+            column = column[name]
+        return column

@@ -1,0 +1,145 @@
+"""The training loop. This same code runs compiled, and interpreted under a debugger."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlharness.engine.budget import Budget
+from rlharness.engine.world import World
+from rlharness.learners.compiled import Compiled, Fixed, index
+from rlharness.learners.learner import Learner, Step
+
+# A step must wait for the one before it. Seeds that take turns let the processor overlap them.
+LANES = 8
+EPISODE_OVER = -1
+NOT_CHOSEN = 2**31 - 1  # out of bounds, so that using it by mistake is an error
+
+
+class Trial(Compiled):
+    """One seed's learner, where it stands, and what it has achieved."""
+
+    world: World  # absent where Python steps the environment
+
+    def __init__(self, learner: Learner, budget: Budget) -> None:
+        self.learner = learner
+        self.by_steps = Fixed(budget.unit == "steps")
+        self.budget = budget.size
+        self.max_steps = budget.max_steps
+        self.state = self.action = np.uint32(0)
+        self.length = self.episodes = self.earlier_steps = self.cut_off = 0
+        self.reward = 0.0  # since the last point of the curves
+        self.clock = 0  # how much of the budget is spent
+        self.begun = False
+
+        # The curves have a point for each episode, or else for each of the budget's marks.
+        self.rewards, self.counts, self.truncations = budget.empty_curves()
+        self.marks = budget.marks if self.by_steps else np.zeros(1, np.int64)
+        self.marks.flags.writeable = False
+        self.point = 0
+
+    def step(self) -> None:
+        steps, rng = self.earlier_steps + self.length, self.learner.rng
+        next_state, reward, terminated = self.world.step(self.state, self.action, steps, rng)
+        if self.observe(reward, next_state, terminated, False) and self.clock < self.budget:
+            self.restart()
+
+    def restart(self) -> None:
+        self.begin(self.world.reset(self.earlier_steps, self.learner.rng))
+
+    def begin(self, state: int) -> None:
+        self.begun = True
+        self.tick()
+        self.learner.start_episode()
+        self.state, self.action = state, self.learner.choose(state)
+
+    def observe(self, reward: float, next_state: int, terminated: bool, truncated: bool) -> bool:
+        """Learns from what the action did, picks the next one, and says if the episode ended.
+
+        Picking it now, not when the lane's turn comes, tells the processor early which entry
+        of Q the next update writes. Some wait for that before they overlap anything.
+        """
+        learner, state, action, length = self.learner, self.state, self.action, self.length + 1
+        truncated = not terminated and (truncated or length == self.max_steps)
+        # When the budget ends in mid-episode, the learner still makes its pending updates.
+        stops = truncated or (not terminated and self.by_steps and self.clock + 1 == self.budget)
+
+        next_action = NOT_CHOSEN
+        if learner.chooses_first:
+            next_action = 0 if terminated else learner.choose(next_state)
+        learner.update(
+            Step(state, action, reward, next_state, next_action, terminated, bool(stops))
+        )
+
+        self.reward += reward
+        if terminated or truncated:
+            self.end_episode(length, truncated)
+            self.count_step()
+            return True
+        self.count_step()
+        self.state, self.length = next_state, length
+        self.action = next_action if learner.chooses_first else learner.choose(next_state)
+        return False
+
+    def end_episode(self, length: int, truncated: bool) -> None:
+        self.earlier_steps += length
+        self.length = 0
+        if self.by_steps:
+            self.episodes += 1
+            self.cut_off += truncated
+        else:
+            self.record(self.clock, length, truncated)
+            self.clock += 1
+            self.reward = 0.0
+
+    def count_step(self) -> None:
+        if self.by_steps:
+            self.clock += 1
+            self.tick()
+            if self.clock == self.marks[index(self.point)]:
+                self.record(self.point, self.episodes, self.cut_off)
+                self.point += 1
+
+    def tick(self) -> None:
+        self.learner.alpha.tick(self.clock)
+        self.learner.policy.tick(self.clock)
+
+    def record(self, point: int, count: int, truncations: int) -> None:
+        point = index(point)
+        self.rewards[point] = self.reward
+        self.counts[point] = count
+        self.truncations[point] = truncations
+
+
+def advance(trials: Sequence[Trial], count: int, until: int, turns: int) -> bool:
+    """Runs each trial's clock up to `until`, or gives up after `turns`; says if all got there."""
+    for first in range(0, count, LANES):
+        lanes = range(first, min(first + LANES, count))
+        for lane in lanes:
+            if not trials[lane].begun:
+                trials[lane].restart()
+        busy = True
+        while busy:
+            busy = False
+            for lane in lanes:
+                trial = trials[lane]
+                if trial.clock < until:
+                    trial.step()
+                    busy = True
+            turns -= busy
+            if turns == 0:
+                return False
+    return True
+
+
+def react(trials: Sequence[Trial], state: int, reward: float, terminated: bool, cut: bool) -> int:
+    """Hands one trial what an outside environment did, and returns its next action.
+
+    After EPISODE_OVER, and at the outset, `state` is the first of a new episode.
+    """
+    trial = trials[0]
+    if not trial.begun:
+        trial.begin(state)
+    elif trial.observe(reward, state, terminated, cut) or trial.clock == trial.budget:
+        trial.begun = False
+        return EPISODE_OVER
+    return trial.action

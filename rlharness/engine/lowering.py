@@ -1,0 +1,225 @@
+"""Teaches Numba to treat a pointer to a struct as the `self` of an ordinary class.
+
+Numba's own `jitclass` can't be cached or inherited from, and counts references in the inner
+loop. Here an attribute is one load from memory and every method is inlined.
+"""
+
+import functools
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, errors, types
+from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+    make_overload_template,
+)
+from numba.extending import intrinsic, models, lower_builtin, overload, register_model
+
+from rlharness.engine.code import is_ours
+from rlharness.engine.layout import ArrayField, Layout
+
+# IEEE division, as in NumPy: a learner that diverges is caught by its values.
+OPTIONS = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
+
+
+class Struct(types.Type):
+    """`version` keeps an edited class apart from the code already compiled for its old self."""
+
+    def __init__(self, layout: Layout, version: str, checks_bounds: bool) -> None:
+        self.layout, self.version, self.checks_bounds = layout, version, checks_bounds
+        self.fields, self.constants = dict(layout.fields), dict(layout.constants)
+        super().__init__(layout.cls.__name__)
+
+    @property
+    def key(self) -> tuple[Layout, str]:
+        return self.layout, self.version
+
+    def type_of(self, name: str) -> Any:
+        if name in self.constants:
+            return numba.typeof(self.constants[name])
+        if (field := self.fields.get(name)) is None:
+            return None
+        if isinstance(field, Layout):
+            return Struct(field, self.version, self.checks_bounds)
+        if isinstance(field, ArrayField):
+            return types.Array(numba.from_dtype(field.dtype), field.ndim, "C", field.shared)
+        # Widening an unsigned index shows the compiler that it can't count from the end.
+        return types.int64 if field == np.uint32 else numba.from_dtype(field)
+
+    def method(self, name: str) -> Any:
+        return types.Dispatcher(_dispatcher(getattr(self.layout.cls, name), self.checks_bounds))
+
+    def address_of(self, name: str, builder: Any, pointer: Any, stored: Any) -> Any:
+        offset = self.layout.dtype.fields[name][1]  # type: ignore[index]
+        return builder.bitcast(builder.gep(pointer, [cgutils.intp_t(offset)]), stored.as_pointer())
+
+
+class StructArray(types.Type):
+    def __init__(self, item: Struct) -> None:
+        self.item = item
+        super().__init__(f"{item}[]")
+
+    @property
+    def key(self) -> Struct:
+        return self.item
+
+
+for _pointer in (Struct, StructArray):
+    register_model(_pointer)(models.OpaqueModel)
+
+
+@infer_getattr
+class StructAttributes(AttributeTemplate):
+    key = Struct
+
+    def generic_resolve(self, struct: Struct, name: str) -> Any:
+        if (found := struct.type_of(name)) is not None:
+            return found
+        if inspect.isfunction(getattr(struct.layout.cls, name, None)):
+            return _bound_method(struct, name)
+        raise errors.TypingError(
+            f"{struct} has no number or NumPy array called {name!r}; create it in setup()"
+        )
+
+
+@lower_getattr_generic(Struct)
+def _read(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) -> Any:
+    result, field = struct.type_of(name), struct.fields.get(name)
+    if field is None:
+        return context.get_constant(result, struct.constants[name])
+    if isinstance(field, Layout):
+        return struct.address_of(name, builder, pointer, ir.IntType(8))
+    if isinstance(field, ArrayField):
+        words = struct.address_of(name, builder, pointer, cgutils.intp_t)
+        return _view(context, builder, result, field, words)
+    stored = numba.from_dtype(field)
+    address = struct.address_of(name, builder, pointer, context.get_data_type(stored))
+    return context.cast(builder, context.unpack_value(builder, stored, address), stored, result)
+
+
+def _view(context: Any, builder: Any, array_type: Any, field: ArrayField, words: Any) -> Any:
+    def word(index: int) -> Any:
+        value = builder.load(builder.gep(words, [cgutils.intp_t(index)]))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
+
+    shape = [word(1 + axis) for axis in range(field.ndim)]
+    if field.last_axis is not None:
+        shape[-1] = cgutils.intp_t(field.last_axis)
+    strides = [cgutils.intp_t(field.dtype.itemsize)]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(array_type)(context, builder)
+    data = builder.inttoptr(word(0), array.data.type)
+    context.populate_array(
+        array,
+        data=data,
+        shape=shape,
+        strides=strides[: field.ndim],
+        itemsize=strides[-1],
+        meminfo=None,
+    )
+    return array._getvalue()
+
+
+@lower_setattr_generic(Struct)
+def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    (struct, given), (pointer, value) = signature.args, arguments
+    field = struct.fields.get(name)
+    if not isinstance(field, np.dtype):
+        raise errors.TypingError(
+            f"self.{name} can't be replaced; create numbers in setup(), and fill arrays in place"
+        )
+    # Numba would round without a word, and the interpreter wouldn't.
+    if not np.can_cast(str(types.unliteral(given)), np.int64 if field.kind == "u" else field):
+        if str(given) != field.name:
+            raise errors.TypingError(
+                f"self.{name} starts as {field} and can't hold a {given}; write 0.0 for a float"
+            )
+    stored = numba.from_dtype(field)
+    address = struct.address_of(name, builder, pointer, context.get_data_type(stored))
+    context.pack_value(builder, stored, context.cast(builder, value, given, stored), address)
+
+
+@intrinsic
+def _item(_: Any, structs: StructArray, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        size = cgutils.intp_t(structs.item.layout.dtype.itemsize)
+        return builder.gep(arguments[0], [builder.mul(arguments[1], size)])
+
+    return structs.item(structs, types.intp), build
+
+
+@overload(operator.getitem, jit_options=OPTIONS, strict=False)
+def _getitem(structs: Any, index: Any) -> Any:
+    if isinstance(structs, StructArray):
+        return lambda structs, index: _item(structs, index)
+    return None
+
+
+def pointer_cast(item: Struct) -> Any:
+    """A compiled function from an address to the structs that lie there."""
+
+    @intrinsic
+    def cast(_: Any, address: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return builder.inttoptr(arguments[0], cgutils.voidptr_t)
+
+        return StructArray(item)(types.intp), build
+
+    return cast
+
+
+@functools.cache
+def _dispatcher(function: Callable[..., Any], checked: bool) -> Any:
+    return numba.njit(boundscheck=checked, **OPTIONS)(function)
+
+
+def _bound_method(struct: Struct, name: str) -> Any:
+    class Call(AbstractTemplate):
+        key = (Struct, name)
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            call = struct.method(name).get_call_type(self.context, (struct, *arguments), keywords)
+            return call and call.as_method()
+
+    return types.BoundFunction(Call, struct)
+
+
+@functools.cache
+def allow_method(name: str) -> None:
+    @lower_builtin((Struct, name), Struct, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        method = context.get_function(signature.args[0].method(name), signature)
+        context.add_linking_libs(getattr(method, "libs", ()))
+        return method(builder, arguments)
+
+
+@functools.cache
+def _template(function: Callable[..., Any]) -> Any:
+    select = functools.wraps(function)(lambda *arguments, **keywords: function)
+    options = OPTIONS | {"boundscheck": not is_ours(function)}
+    template = make_overload_template(function, select, options, strict=False, inline="never")
+    infer_global(function, types.Function(template))
+    return template
+
+
+def allow_function(function: Callable[..., Any]) -> None:
+    """Lets compiled code call a plain function."""
+    template = _template(function)
+    if not is_ours(function):  # in a notebook, a constant that it reads may have changed
+        template._impl_cache.clear()

@@ -1,0 +1,78 @@
+"""Leads the real learner through given actions, and notes each write to its table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlharness.arrays import Array
+from rlharness.engine.plan import Plan
+from rlharness.envs.mdp import MDP
+from rlharness.errors import HarnessError
+from rlharness.learners.random import streams
+
+
+class Update(NamedTuple):
+    state: int
+    action: int
+    before: float
+    after: float
+
+
+class Move(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    truncated: bool
+    updates: list[Update]
+
+
+def replay(plan: Plan, start: int, actions: Sequence[int]) -> Iterator[Move]:
+    """After an episode's end, the next action begins another from the same start."""
+    assert isinstance(plan.env, MDP)
+    updates: list[Update] = []
+    trial = plan.first_trial(table=lambda q: _observed(q, updates))
+    learner, env = trial.learner, plan.env
+    (learner.rng.x,), (learner.rng.y,) = streams(plan.seed, range(1))
+    position = 0
+
+    def scripted(state: int) -> int:
+        learner.policy.choose(state, learner.q[state], learner.rng)  # counts a schedule's visit
+        if position == len(actions):  # Sarsa needs one more action than is taken
+            return int(learner.q[state].argmax())
+        if not env.available[state, actions[position]]:
+            name = env.action_names[actions[position]]
+            raise HarnessError(f"State {env.name_of(state)} has no action {name}.")
+        return actions[position]
+
+    learner.choose = scripted  # type: ignore[method-assign]
+    while position < len(actions):
+        updates.clear()
+        with np.errstate(over="ignore"):
+            if trial.length == 0:
+                trial.begin(start)
+            state, action, steps = int(trial.state), int(trial.action), position
+            position += 1
+            next_state, reward, terminated = trial.world.step(state, action, steps, learner.rng)
+            truncated = trial.observe(reward, next_state, terminated, False) and not terminated
+        yield Move(state, action, reward, next_state, terminated, truncated, list(updates))
+
+
+def _observed(q: Array, updates: list[Update]) -> Array:
+    """A view of `q` that notes each assignment, whether to it or to one of its rows."""
+
+    class Observed(np.ndarray[Any, Any]):
+        def __setitem__(self, key: Any, value: Any) -> None:
+            entries = []
+            if np.may_share_memory(self, q):
+                axes = zip(np.indices(self.shape, sparse=True), self.strides, strict=True)
+                offsets = self.ctypes.data - q.ctypes.data + sum(i * step for i, step in axes)
+                entries = np.ravel(np.asarray(offsets)[key] // q.itemsize).tolist()
+            before = q.flat[entries]
+            super().__setitem__(key, value)
+            for entry, old in zip(entries, before.tolist(), strict=True):
+                updates.append(Update(*divmod(entry, q.shape[1]), old, float(q.flat[entry])))
+
+    return q.view(Observed)

@@ -1,0 +1,196 @@
+"""Shares the seeds among threads and drives the loop, in slices short enough for Ctrl-C."""
+
+import collections
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlharness.arrays import Array
+from rlharness.engine import loop
+from rlharness.engine.batch import Batch, CompiledBatch, InterpretedBatch
+from rlharness.engine.code import is_ours
+from rlharness.engine.layout import Layout
+from rlharness.engine.plan import Plan, Training
+from rlharness.envs.stepped import SteppedEnv
+from rlharness.errors import HarnessError
+from rlharness.learners.random import streams
+
+SLICE_SECONDS = 0.02
+BATCH_BYTES = 32 * 2**20  # of learners' memory in each thread, unless one seed needs more
+BATCH_SEEDS = 256
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Looks at the first `seeds` seeds at each of the given times, and changes nothing.
+
+    `look` gets the time's position, a range of seeds, their tables, and their steps so far.
+    """
+
+    times: Sequence[int]
+    seeds: int
+    look: Callable[[int, range, Array, Array], None]
+
+
+class Trainer:
+    """Creating one checks the memory and compiles the loop; `run` trains."""
+
+    def __init__(self, plan: Plan, watch: Watch | None = None) -> None:
+        plan.check_memory()
+        self.plan, self.watch = plan, watch
+        self.trial = plan.first_trial()
+        self.layout = Layout.of(self.trial, plan.env.actions)
+        self.stepped = isinstance(plan.env, SteppedEnv)
+        self.workers = 1 if self.stepped or plan.interpreted else min(plan.workers, plan.seeds)
+        self.seed_bytes = sum(
+            np.asarray(leaf).nbytes
+            for path, leaf in self.layout.leaves(self.trial)
+            if path.startswith("learner.")
+        )
+        plan.check_memory(self.workers * self.seed_bytes)
+
+        self.kernel: Callable[..., object] = loop.react if self.stepped else loop.advance
+        if not plan.interpreted:
+            from rlharness.engine.compiler import compiled  # Numba is a slow import
+
+            self.kernel = compiled(self.kernel, self.layout)
+        q = np.empty((plan.seeds, *self.trial.learner.q.shape))
+        self.result = Training(q, *plan.budget.empty_curves(plan.seeds))
+        self.waiting = collections.deque(self.split_seeds())
+        self.spent: dict[int, int] = {}  # of the budget, by each batch's first seed
+        self.errors: list[BaseException] = []
+
+    def split_seeds(self) -> Iterator[range]:
+        seeds = self.plan.seeds
+        most = 1 if self.stepped else max(1, min(BATCH_SEEDS, BATCH_BYTES // self.seed_bytes))
+        watched = min(self.watch.seeds, seeds) if self.watch else 0
+        first = 0
+        while first < seeds:
+            # Batches shrink towards the end, so that the threads finish together.
+            share = max(loop.LANES, (seeds - first) // (2 * self.workers))
+            size = min(most, share, math.ceil(seeds / self.workers))
+            end = min(first + size, watched if first < watched else seeds)
+            yield range(first, end)
+            first = end
+
+    def run(self, progress: Callable[[float], None] = lambda _: None) -> Training:
+        """`progress` hears the share of the work that is done, several times a second."""
+        if self.stepped or self.plan.interpreted:  # this thread, where a debugger is looking
+            for _ in self.slices():
+                progress(self.share_done())
+            return self.result
+        threads = [threading.Thread(target=self.work, daemon=True) for _ in range(self.workers)]
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                while thread.is_alive():
+                    thread.join(0.1)
+                    progress(self.share_done())
+        except BaseException as interruption:
+            self.errors.append(interruption)  # which stops the threads
+            raise
+        if self.errors:
+            raise self.errors[0]
+        return self.result
+
+    def work(self) -> None:
+        try:
+            for _ in self.slices():
+                if self.errors:
+                    return
+        except BaseException as error:
+            self.errors.append(error)
+
+    def share_done(self) -> float:
+        return sum(list(self.spent.values())) / (self.plan.seeds * self.plan.budget.size)
+
+    def slices(self) -> Iterator[None]:
+        """Trains waiting batches until there are none, and yields after each slice of work."""
+        while True:
+            try:
+                seeds = self.waiting.popleft()
+            except IndexError:
+                return
+            batch = self.make_batch(seeds)
+            env = self.plan.env
+            work = (
+                self.step_outside(env, batch, seeds)
+                if isinstance(env, SteppedEnv)
+                else self.advance(batch, seeds)
+            )
+            try:
+                for _ in work:
+                    self.check_values(seeds)
+                    self.spent[seeds.start] = int(batch.read("clock").sum())
+                    yield
+            except (IndexError, ZeroDivisionError, MemoryError) as error:
+                if self.plan.interpreted or self.stepped and not isinstance(error, MemoryError):
+                    raise
+                learner = type(self.plan.learner)
+                hint = "" if is_ours(learner) else " interpreted=true shows the line."
+                raise HarnessError(f"{learner.__name__} failed: {error}.{hint}") from None
+
+    def make_batch(self, seeds: range) -> Batch:
+        rows, result = slice(seeds.start, seeds.stop), self.result
+        result.q[rows] = self.trial.learner.q
+        x, y = streams(self.plan.seed, seeds)
+        own = {
+            "learner.q": result.q[rows],
+            "learner.rng.x": x,
+            "learner.rng.y": y,
+            "rewards": result.rewards[rows],
+            "counts": result.counts[rows],
+            "truncations": result.truncations[rows],
+        }
+        kind = InterpretedBatch if self.plan.interpreted else CompiledBatch
+        return kind(self.kernel, self.trial, self.layout, own)
+
+    def advance(self, batch: Batch, seeds: range) -> Iterator[None]:
+        watch = self.watch if self.watch and seeds.start < self.watch.seeds else None
+        times = watch.times if watch else ()
+        turns = 64
+        for position, until in enumerate([*times, self.plan.budget.size]):
+            while True:
+                began = time.perf_counter()
+                if batch.call(len(seeds), until, turns):
+                    break
+                growth = SLICE_SECONDS / (time.perf_counter() - began + 1e-9)
+                turns = math.ceil(turns * min(growth, 64))
+                yield
+            if watch and position < len(times):
+                self.check_values(seeds)
+                steps = batch.read("earlier_steps") + batch.read("length")
+                watch.look(position, seeds, self.result.q[seeds.start : seeds.stop], steps)
+        yield
+
+    def step_outside(self, env: SteppedEnv, batch: Batch, seeds: range) -> Iterator[None]:
+        assert env.outside is not None
+        react, (fresh_copy, state_of, actions) = batch.call, env.outside
+        seed: int | None = int(streams(self.plan.seed, seeds)[0][0] >> np.uint64(33))
+        outside, unreported = fresh_copy(), 0
+        while batch.read("clock")[0] < self.plan.budget.size:
+            action = react(state_of(outside.reset(seed=seed)[0]), 0.0, False, False)
+            seed = None
+            while action != loop.EPISODE_OVER:
+                seen, reward, terminated, truncated, _ = outside.step(actions[action])
+                action = react(state_of(seen), reward, terminated, truncated)
+                if (unreported := unreported + 1) == 10_000:
+                    unreported = 0
+                    yield
+        yield
+
+    def check_values(self, seeds: range) -> None:
+        q = self.result.q[seeds.start : seeds.stop]
+        faulty = np.isfinite(q) != self.plan.env.available
+        if faulty.any():
+            row, state, action = np.argwhere(faulty)[0]
+            fault = f"became {q[row, state, action]} in seed {seeds[row]}"
+            pair = f"Q({self.plan.env.name_of(state)}, {self.plan.env.action_names[action]})"
+            if not self.plan.env.available[state, action]:
+                raise HarnessError(f"{pair} {fault}, but that state lacks that action.")
+            raise HarnessError(f"The values diverged: {pair} {fault}. Try a smaller alpha.")

@@ -1,0 +1,51 @@
+"""Boils Numba's pages of errors down to the user's line and one reason."""
+
+import linecache
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from types import FunctionType
+
+from rlharness.engine.code import is_ours
+from rlharness.errors import HarnessError
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_REASONS = (
+    (r"(self\.\w+ (?:can't be replaced|starts as).*)", "{}"),
+    (r"(\w+ has no number or NumPy array.*)", "{}"),
+    (r"Untyped global name '(\w+)'", "Numba doesn't know what {} is"),
+    (r"NameError: (name '\w+' is not defined)", "{}"),
+    (r"(Unknown attribute '\w+' of type [\w.]+)", "{}"),
+    (r"(Cannot unify .*?) for '", "{}: a variable must keep one type"),
+    (r"(Use of unsupported opcode \(\w+\))", "{}"),
+    (r">>> (.*)", "Numba has nothing for {}"),
+)
+
+
+def explain(error: Exception, functions: Iterable[FunctionType]) -> Exception:
+    text = _COLOUR.sub("", str(error))
+    files = {f.__code__.co_filename for f in functions if not is_ours(f)}
+    places = [
+        (match.start(), file, int(match[1]))
+        for file in files
+        for match in re.finditer(rf'{re.escape(Path(file).name)}(?: \(|", line |:)(\d+)', text)
+    ]
+    if not files:
+        return error  # a fault of ours, for which the whole report is wanted
+    # Numba reports the innermost call first.
+    where = "the learner"
+    for _, file, line in sorted(places)[:1]:
+        where = f"{file}, line {line}:\n    {linecache.getline(file, line).strip()}"
+    return HarnessError(
+        f"Numba can't compile {where}\n{_reason(text)}.\n"
+        "Compiled methods can use numbers, NumPy arrays and plain functions of those. "
+        "interpreted=true runs any Python, slowly."
+    )
+
+
+def _reason(text: str) -> str:
+    for pattern, wording in _REASONS:
+        if found := re.findall(pattern, text):
+            return wording.format(found[-1])[:200]
+    lines = [line for line in text.splitlines() if line and not line.startswith("Failed in")]
+    return lines[0].rstrip(".")[:200] if lines else "It gives no reason"

@@ -1,0 +1,1 @@
+"""Environments: a finite MDP held as arrays, and what builds one."""

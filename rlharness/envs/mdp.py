@@ -1,0 +1,155 @@
+"""A finite Markov decision process, held as arrays."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rlharness.arrays import Array
+from rlharness.envs.graph import reachable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MDP:
+    """Every outcome of every state-action pair, in one flat list.
+
+    Pair (s, a) has the number `s * actions + a`, and its outcomes are the entries from
+    `first[pair]` up to `first[pair + 1]`. A pair without outcomes is an action that the
+    state lacks. Memory grows with the number of outcomes, never with states squared.
+    """
+
+    action_names: tuple[str, ...]
+    start: Array  # the probability of each state
+    first: Array
+    probability: Array
+    next_state: Array
+    reward: Array
+    terminated: Array
+    reward_sd: Array | None = None  # Gaussian noise on each outcome's reward
+    cells: Array | None = None  # a grid's map, as characters; its states run row by row
+    wind: Array | None = None  # for pictures; the outcomes already include it
+    state_names: tuple[str, ...] | None = None
+    step_limit: int | None = None
+    later: MDP | None = None  # takes over once `change_step` steps have been taken
+    change_step: int | None = None
+
+    @classmethod
+    def from_table(cls, P: Any, start: Sequence[float] | Array, **details: Any) -> MDP:
+        """Builds an MDP from `P[s][a] = [(probability, next_state, reward, terminated), ...]`.
+
+        `start` holds a probability for each state. A state may leave actions out. A fifth
+        number in an outcome is the standard deviation of Gaussian noise on its reward.
+        `details` may give `action_names`, `state_names` and `step_limit`.
+        """
+        from rlharness.envs.table import read_table
+
+        return cls(**read_table(P, start, **details))
+
+    def __repr__(self) -> str:
+        return f"MDP({self.states} states, {self.actions} actions)"
+
+    @property
+    def states(self) -> int:
+        return len(self.start)
+
+    @property
+    def actions(self) -> int:
+        return len(self.action_names)
+
+    @property
+    def q_shape(self) -> tuple[int, ...]:
+        """The shape in which users see a table of action values."""
+        return (*((self.states,) if self.cells is None else self.cells.shape), self.actions)
+
+    @property
+    def phases(self) -> list[MDP]:
+        return [self] if self.later is None else [self, self.later]
+
+    @cached_property
+    def available(self) -> Array:
+        """Which actions each state has."""
+        return (np.diff(self.first) > 0).reshape(self.states, self.actions)
+
+    @cached_property
+    def pair(self) -> Array:
+        """The pair that each outcome belongs to."""
+        return np.repeat(np.arange(self.states * self.actions), np.diff(self.first))
+
+    @cached_property
+    def continuation(self) -> sparse.csr_array:
+        """For each pair, the probability that the episode goes on from each next state."""
+        going_on = np.where(self.terminated, 0.0, self.probability)
+        shape = (self.states * self.actions, self.states)
+        matrix = sparse.csr_array((going_on, self.next_state, self.first), shape, copy=True)
+        matrix.eliminate_zeros()
+        return matrix
+
+    @property
+    def graph(self) -> sparse.csr_array:
+        """Links each state to those that some action can carry the episode on to."""
+        moves = self.continuation
+        by_state = (moves.data, moves.indices, moves.indptr[:: self.actions])
+        return sparse.csr_array(by_state, (self.states, self.states), copy=True)
+
+    @cached_property
+    def visitable(self) -> Array:
+        """The states in which an agent can find itself choosing an action."""
+        return reachable(self.graph, self.start > 0)
+
+    def expected(self, by_outcome: Array) -> Array:
+        """The mean of a quantity over each pair's outcomes, shaped (states, actions)."""
+        sums = np.bincount(self.pair, self.probability * by_outcome, self.available.size)
+        return sums.reshape(self.available.shape)
+
+    def name_of(self, state: int) -> str:
+        if self.cells is not None:
+            return str(divmod(int(state), self.cells.shape[1]))
+        return self.state_names[state] if self.state_names else str(state)
+
+    def to_arrays(self) -> dict[str, Array]:
+        """A flat form that `numpy.savez` can store without pickle."""
+        fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        later = fields.pop("later")
+        arrays = {name: np.asarray(value) for name, value in fields.items() if value is not None}
+        if later is not None:
+            arrays |= {f"later.{name}": value for name, value in later.to_arrays().items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> MDP:
+        fields: dict[str, Any] = {name: arrays[name] for name in arrays if "." not in name}
+        for name in fields.keys() & {"action_names", "state_names"}:
+            fields[name] = tuple(fields[name].tolist())
+        for name in fields.keys() & {"step_limit", "change_step"}:
+            fields[name] = int(fields[name])
+        if later := {name.removeprefix("later."): arrays[name] for name in arrays if "." in name}:
+            fields["later"] = cls.from_arrays(later)
+        mdp = cls(**fields)
+        # Compiled code trusts these indices, and stored arrays may come from anyone.
+        mdp._check_indices()
+        return mdp
+
+    def _check_indices(self) -> None:
+        shape = (self.states * self.actions, self.states)
+        sparse.csr_array((self.probability, self.next_state, self.first), shape).check_format()
+        columns = (self.next_state, self.reward, self.terminated, self.reward_sd)
+        if any(column is not None and len(column) != self.first[-1] for column in columns):
+            raise ValueError("the outcome arrays differ in length")
+        if not self.start.any() or any(p.q_shape != self.q_shape for p in self.phases):
+            raise ValueError("the start or the second map doesn't fit the table")
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal content, whatever file or class the content came from."""
+        digest = hashlib.sha256()
+        for name, array in self.to_arrays().items():
+            digest.update(f"{name}{array.dtype}{array.shape}".encode())
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()[:24]

@@ -1,0 +1,75 @@
+"""Reads a map drawn in text into an array of characters."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from rlharness.arrays import Array
+from rlharness.errors import HarnessError
+
+START, GOAL, TRAP, WALL, FLOOR = "SGX#."
+LEGEND = "S start, G goal, X trap, # wall and . floor"
+MAX_CELLS = 4_000_000
+MAX_BYTES = 16 * MAX_CELLS  # room for separators and indentation
+TOO_LARGE = f"The largest map has {MAX_CELLS:,} cells, such as 2,000 × 2,000."
+
+_FOREIGN = re.compile(r'[^SGX#.,;"\s]', re.IGNORECASE | re.ASCII)
+_EMPTY_CELL = re.compile(r'[,;\t][ "]*[,;\t]')
+_MARGIN = ' \t,;"'
+_DROP_SEPARATORS = str.maketrans("", "", _MARGIN)
+
+
+def read_map(source: object, key: str) -> Array:
+    """`source` is a file's path, or the drawing itself if it holds a line break."""
+    if isinstance(source, str) and "\n" in source:
+        return parse_map(source, key)
+    path = Path(str(source)).expanduser()
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise HarnessError(f"{path} is too large. {TOO_LARGE}")
+        return parse_map(path.read_text(encoding="utf-8-sig"), str(path))
+    except OSError as error:
+        raise HarnessError(f"{key}: can't read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise HarnessError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse_map(text: str, name: str) -> Array:
+    lines = {
+        number: line
+        for number, line in enumerate(text.replace("\xa0", " ").splitlines(), start=1)
+        if line.strip(_MARGIN)
+    }
+    if not lines:
+        raise HarnessError(f"{name} is empty. Draw a map with {LEGEND}.")
+    rows = {number: line.translate(_DROP_SEPARATORS) for number, line in lines.items()}
+    if sum(map(len, rows.values())) > MAX_CELLS:
+        raise HarnessError(f"{name} is too large. {TOO_LARGE}")
+
+    top = min(rows)
+    for number, line in lines.items():
+        if foreign := _FOREIGN.search(line):
+            title = " If that line is a title, delete it." if number == top else ""
+            raise HarnessError(
+                f"{name}, line {number}, column {foreign.start() + 1}: unknown character "
+                f"{foreign.group()!r}. A map holds {LEGEND}.{title}"
+            )
+        # Closing the gap would shift the cells after it, and filling it would be a guess.
+        if _EMPTY_CELL.search(line.strip(_MARGIN)):
+            raise HarnessError(f"{name}, line {number}: a cell is empty. Write . for floor.")
+        if len(rows[number]) != len(rows[top]):
+            raise HarnessError(
+                f"{name}, line {number}: this row has {len(rows[number])} cells and line {top} "
+                f"has {len(rows[top])}. All rows must be equally long."
+            )
+
+    cells = np.array([row.upper() for row in rows.values()]).view("U1").reshape(len(rows), -1)
+    for mark, meaning in ((START, "start"), (GOAL, "goal")):
+        if not (cells == mark).any():
+            raise HarnessError(f"{name} has no {meaning}. Mark at least one cell with {mark}.")
+    return cells
+
+
+def map_text(cells: Array) -> str:
+    return "\n".join(np.ascontiguousarray(cells).view(f"U{cells.shape[1]}").ravel()) + "\n"

@@ -1,0 +1,1 @@
+"""Dynamic programming: optimal values, and the true value of any policy."""

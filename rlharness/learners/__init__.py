@@ -1,0 +1,1 @@
+"""The learners' contract, exploration, and one short file for each algorithm."""

@@ -1,0 +1,37 @@
+"""Maxima and ties in one state's action values. An action that the state lacks holds −inf."""
+
+import sys
+
+from rlharness.arrays import Array
+from rlharness.learners.compiled import Compiled, Fixed, index
+
+LOWEST = -sys.float_info.max  # every real action's value is at least this
+
+
+class Greedy(Compiled):
+    actions: Fixed
+
+    def best_of(self, values: Array) -> float:
+        best = values[0]
+        for action in range(1, self.actions):
+            best = values[action] if values[action] > best else best
+        return float(best)
+
+    def count_from(self, values: Array, bar: float) -> int:
+        """How many actions are worth at least `bar`."""
+        count = 0
+        for action in range(self.actions):
+            count += values[action] >= bar
+        return count
+
+    def pick_from(self, values: Array, bar: float, draw: int) -> int:
+        """One of the actions worth at least `bar`, chosen uniformly by a 32-bit random `draw`.
+
+        It counts rather than searches, as a processor can't predict a random branch.
+        """
+        rank = draw * self.count_from(values, bar) >> 32
+        chosen = passed = 0
+        for action in range(self.actions - 1):
+            passed += values[action] >= bar
+            chosen += passed <= rank
+        return index(chosen)

@@ -1,0 +1,118 @@
+"""The contract between a learner and the engine.
+
+Sections cited in this folder are those of Sutton and Barto, *Reinforcement Learning: An
+Introduction*, second edition.
+"""
+
+import dataclasses
+from typing import ClassVar, NamedTuple, dataclass_transform
+
+from rlharness.arrays import Array
+from rlharness.errors import HarnessError
+from rlharness.learners.compiled import Fixed
+from rlharness.learners.exploration import Exploration
+from rlharness.learners.greedy import Greedy
+from rlharness.learners.hyperparameters import check_hyperparameters
+from rlharness.learners.random import Random, high_half
+from rlharness.learners.schedules import Schedule
+
+
+class Step(NamedTuple):
+    """One step of experience."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    next_action: int  # only for a learner that `chooses_first`; meaningless once terminated
+    terminated: bool  # the episode is over, and nothing follows to bootstrap from
+    truncated: bool  # the episode was cut off; never true together with `terminated`
+
+
+class Problem(NamedTuple):
+    """What a learner is told before it starts."""
+
+    q: Array
+    gamma: float
+    alpha: Schedule
+    policy: Exploration
+    budget: int
+    outcomes: int  # at most this many different (s, a, s′, terminated) can occur
+
+
+class Agent(Greedy):
+    """What every learner has and can call."""
+
+    def attach(self, problem: Problem) -> None:
+        self.q = problem.q
+        self.states = len(problem.q)
+        self.actions = Fixed(problem.q.shape[1])
+        self.outcomes = problem.outcomes
+        self.gamma = problem.gamma
+        self.alpha = problem.alpha
+        self.policy = problem.policy
+        self.rng = Random()
+        self.alpha.setup(self.q.size, problem.budget)
+        self.policy.actions = self.actions
+        self.policy.setup(self.states, problem.budget)
+
+    def learn(self, state: int, action: int, target: float) -> None:
+        """Q(s, a) ← Q(s, a) + α [target − Q(s, a)]"""
+        alpha = self.step_size(state, action)
+        self.q[state, action] += alpha * (target - self.q[state, action])
+
+    def step_size(self, state: int, action: int) -> float:
+        """α for an update of this pair. Call it once for each: it counts the visit."""
+        pair = state * self.actions + action
+        self.alpha.visit(pair)
+        return self.alpha.at(pair)
+
+    def best_value(self, state: int) -> float:
+        """max Q(state, ·)"""
+        return self.best_of(self.q[state])
+
+    def best_action(self, values: Array) -> int:
+        """argmax of one state's values, with ties broken at random."""
+        return self.pick_from(values, self.best_of(values), high_half(self.rng.bits()))
+
+    def greedy_probability(self, state: int, action: int) -> float:
+        """The chance that the greedy policy takes this action."""
+        best = self.best_value(state)
+        return 1 / self.count_from(self.q[state], best) if self.q[state, action] == best else 0.0
+
+    def expected_value(self, state: int) -> float:
+        """Σ π(a | state) Q(state, a), under the policy that is exploring."""
+        return self.policy.expected_value(state, self.q[state])
+
+    def choose(self, state: int) -> int:
+        return self.policy.choose(state, self.q[state], self.rng)
+
+
+@dataclass_transform(kw_only_default=True)
+class Learner(Agent):
+    """Subclass this and write `update`. Annotated class attributes are hyperparameters."""
+
+    chooses_first: ClassVar[bool] = False  # pick the next action before the update, like Sarsa
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload]
+        for name in {"alpha", "gamma", "q", "policy", "rng", "states", "actions", "outcomes"}:
+            if name in cls.__dataclass_fields__:  # type: ignore[attr-defined]
+                raise HarnessError(
+                    f"{cls.__name__} declares {name}, which every learner already has as "
+                    f"self.{name}. Delete that line, or choose another name."
+                )
+
+    def __post_init__(self) -> None:
+        if type(self).update is Learner.update:
+            raise HarnessError(f"{type(self).__name__} needs a method update(self, step).")
+        check_hyperparameters(self)
+
+    def setup(self) -> None:
+        """Creates the learner's memory as attributes. This is plain Python, never compiled."""
+
+    def start_episode(self) -> None:
+        """Forgets whatever must not outlive an episode."""
+
+    def update(self, step: Step) -> None:
+        raise NotImplementedError

@@ -1,0 +1,62 @@
+from typing import Annotated
+
+import numpy as np
+
+from rlharness.learners.hyperparameters import Between
+from rlharness.learners.learner import Learner, Step
+from rlharness.learners.model import NONE, Model, ModelKind
+from rlharness.learners.priority_queue import PriorityQueue
+
+
+class PrioritizedSweeping(Learner):
+    """Prioritized sweeping (section 8.4): plan where the error is largest, working backwards.
+
+    The target is r + γ max Q(s′, ·), averaged over the model's outcomes.
+    """
+
+    planning_steps: Annotated[int, Between(1, 1_000_000)]  # it learns by planning alone
+    theta: Annotated[float, Between(0)]
+    model: ModelKind
+
+    def setup(self) -> None:
+        self.seen = Model(self, self.model)
+        self.queue = PriorityQueue(self.q.size)
+        # For each state, a linked list of the outcomes that lead to it, and their pairs.
+        self.first_into = np.zeros(self.states, np.uint32)
+        self.next_into, self.source = np.zeros((2, self.outcomes + 1), np.uint32)
+
+    def update(self, step: Step) -> None:
+        self.remember(step)
+        self.consider(self.seen.pair(step.state, step.action))
+        for _ in range(self.planning_steps):
+            if self.queue.size == 0:
+                break
+            pair = self.queue.pop()
+            state, action = divmod(pair, self.actions)
+            self.learn(state, action, self.target(pair))
+            outcome = self.first_into[state]
+            while outcome != NONE:
+                self.consider(self.source[outcome])
+                outcome = self.next_into[outcome]
+
+    def target(self, pair: int) -> float:
+        seen, total = self.seen, 0.0
+        outcome = seen.first[pair]
+        while outcome != NONE:
+            future = 0.0 if seen.terminated[outcome] else self.best_value(seen.next_state[outcome])
+            total += seen.count[outcome] * (seen.reward[outcome] + self.gamma * future)
+            outcome = seen.sibling[outcome]
+        return float(total / seen.tries[pair])
+
+    def consider(self, pair: int) -> None:
+        error = abs(self.target(pair) - self.q[divmod(pair, self.actions)])
+        if error > self.theta:
+            self.queue.push(pair, error)
+
+    def remember(self, step: Step) -> None:
+        new = self.seen.size + 1
+        self.seen.record(step)
+        if self.seen.size == new and not step.terminated:
+            self.source[new] = self.seen.pair(step.state, step.action)
+            self.next_into[new] = self.first_into[step.next_state]
+            self.first_into[step.next_state] = new

@@ -1,0 +1,53 @@
+"""What every Matplotlib figure shares."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which people with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("-", "--", "-.", ":")
+GREY = "#c8c8c8"
+_STYLE: Any = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+    "text.parse_math": False,  # a $ in a run's name is just a $
+    "text.usetex": False,
+}
+
+
+@contextlib.contextmanager
+def style() -> Iterator[None]:
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+        yield
+
+
+def new_figure(width: float = 9, height: float = 4.6) -> Figure:
+    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+def line_style(number: int) -> dict[str, Any]:
+    """Dashes differ as well as colours, for printing in grey."""
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def shortened(label: str) -> str:
+    return label if len(label) <= 48 else label[:47] + "…"
+
+
+def encode(figure: Figure, kind: str) -> bytes:
+    data = io.BytesIO()
+    with style():
+        figure.savefig(data, format=kind)
+    figure.set_layout_engine("none")  # laying it out once is enough, and is most of the cost
+    return data.getvalue()

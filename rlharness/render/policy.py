@@ -1,0 +1,79 @@
+"""One policy, in the form that both the text and the pictures draw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rlharness.analysis.run import Run
+from rlharness.arrays import Array
+from rlharness.envs.grid import MOVES
+from rlharness.envs.mdp import MDP
+from rlharness.envs.stepped import Environment
+from rlharness.exact.optimal import Solution
+
+
+@dataclass(frozen=True)
+class PolicyView:
+    env: Environment
+    q: Array  # (states, actions)
+    chosen: Array  # the same shape: the greedy actions, and none where nothing was learned
+    title: str
+    caption: str
+    gamma: float
+
+    @classmethod
+    def of_run(cls, run: Run) -> PolicyView:
+        seed = run.median_seed
+        q, env = run.training.q[seed], run.env
+        greedy = (q == q.max(axis=1, keepdims=True)) & env.available
+        untouched = ((q == run.config["q_init"]) | ~env.available).all(axis=1)
+        return cls(
+            env=run.final_map(seed) if isinstance(env, MDP) else env,
+            q=q,
+            chosen=greedy & ~untouched[:, None],
+            title=headline(run),
+            caption=f"Greedy policy of the median seed (number {seed})",
+            gamma=run.gamma,
+        )
+
+    @classmethod
+    def of_solution(cls, best: Solution) -> PolicyView:
+        env = best.env
+        chosen = best.policy.reshape(-1, 1) == np.arange(env.actions)
+        shown = env.visitable & np.isfinite(best.v.ravel())
+        caption = f"Best ε-greedy policy (ε={best.epsilon:g})" if best.epsilon else "Optimal policy"
+        return cls(
+            env, best.q.reshape(chosen.shape), chosen & shown[:, None], "", caption, best.gamma
+        )
+
+    def paths(self) -> Iterator[list[tuple[int, int]]]:
+        """On a grid, the likeliest greedy path from each start, until it ends or joins another."""
+        env, walked = self.env, set()
+        assert isinstance(env, MDP) and env.cells is not None
+        width = env.cells.shape[1]
+        for state in np.flatnonzero(env.start).tolist():
+            path, ended = [divmod(state, width)], False
+            while not ended and state not in walked and self.chosen[state].any():
+                walked.add(state)
+                action = int(self.chosen[state].argmax())
+                down, right = MOVES[env.action_names[action]]
+                pair = state * env.actions + action
+                outcomes = np.arange(env.first[pair], env.first[pair + 1])
+                intended = env.next_state[outcomes] == state + down * width + right
+                outcome = outcomes[(env.probability[outcomes] + 1e-9 * intended).argmax()]
+                state, ended = int(env.next_state[outcome]), env.terminated[outcome]
+                path.append(divmod(state, width))
+            yield path
+
+
+def env_name(params: dict[str, object]) -> str:
+    return str(params.get("env.id") or params.get("env.map") or params["env"])
+
+
+def headline(run: Run) -> str:
+    seeds = f"{run.seeds:,} seed{'s' * (run.seeds > 1)}"
+    budget = f"{run.budget.size:,} {run.budget.unit}"
+    return f"{run.params['algo']} on {env_name(run.params)}: {seeds} × {budget}"

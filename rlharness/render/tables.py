@@ -1,0 +1,187 @@
+"""A ranking's table, for a terminal, CSV, Markdown and LaTeX. Users' text stays text in each."""
+
+import csv
+import io
+import math
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rlharness.analysis.claims import Verdict
+from rlharness.analysis.comparison import RISK, Ranking, varying_keys
+from rlharness.analysis.intervals import seeds_needed
+from rlharness.analysis.scores import SCORES
+from rlharness.render.policy import env_name
+from rlharness.render.words import aligned, figure, one_line, percent, with_interval
+
+LATEX_ROWS = 18
+_LATEX = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "`": r"\textasciigrave{}"}
+    | {
+        character: f"\\text{name}{{}}"
+        for character, name in zip(
+            "\\~^<>|",
+            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
+            strict=True,
+        )
+    }
+)
+
+
+def titles(rankings: Sequence[Ranking]) -> list[str]:
+    """Each names its score, and whatever keeps it apart from the other rankings."""
+    found = []
+    for ranking in rankings:
+        first = ranking.first
+        same_name = [
+            r.first for r in rankings if env_name(r.first.params) == env_name(first.params)
+        ]
+        keys = varying_keys(run.params for run in same_name)
+        rules = [
+            f"{k}={first.params[k]}"
+            for k in keys
+            if k in first.params and k.startswith(("env.", "max_steps"))
+        ]
+        better = "higher" if SCORES[ranking.score].sign > 0 else "lower"
+        found.append(
+            f"{' '.join([env_name(first.params), *rules])}, {first.budget.size:,} {first.budget.unit}. "
+            f"Score: {ranking.score}, the {first.describe(ranking.score)}; {better} is better."
+        )
+    return found
+
+
+def cells(ranking: Ranking) -> list[list[str]]:
+    """The header, then a row for each run."""
+    gamma = "own gamma" if "gamma" in ranking.varying else f"gamma={ranking.first.params['gamma']}"
+    header = [
+        "Run",
+        "Seeds",
+        "Median [95%]",
+        "Mean [approx. 95%]",
+        "IQM",
+        "Failed",
+        f"Regret ({gamma})",
+    ]
+    return [[*header, "Difference from best", "P(beats best)", "Verdict"]] + [
+        [
+            row.label,
+            str(row.seeds),
+            with_interval(row.median),
+            with_interval(row.mean),
+            figure(row.interquartile_mean),
+            percent(row.run.failed),
+            figure(row.run.regret),
+            with_interval(row.difference) if row.difference else "-",
+            "-" if row.beats_best is None else f"{row.beats_best:.2f}",
+            row.verdict or "-",
+        ]
+        for row in ranking.rows
+    ]
+
+
+def method(ranking: Ranking) -> str:
+    notes = [
+        "IQM: interquartile mean. Failed: seeds whose greedy policy may loop or fall where the "
+        "optimal one never does. Regret: exact, the median seed's."
+    ]
+    if ranking.pairs:
+        notes.append(
+            "Differences are medians over repetitions, paired, with sign-test intervals that hold "
+            f"together at 95%: Bonferroni over all {ranking.pairs:,} pair{'s' * (ranking.pairs > 1)} "
+            "of runs, since the data picked the best."
+        )
+    fewest, needed = min(r.seeds for r in ranking.rows), seeds_needed(RISK / max(1, ranking.pairs))
+    if fewest == 1:
+        notes.append("With one seed there is no interval.")
+    elif fewest < needed:
+        notes.append(f"These intervals need at least {needed} seeds.")
+    return " ".join(notes)
+
+
+def as_text(rankings: Sequence[Ranking]) -> str:
+    parts = []
+    if len(rankings) > 1:
+        parts.append(
+            "Runs on different environments, budgets or discounted scales are ranked apart."
+        )
+    for title, ranking in zip(titles(rankings), rankings, strict=True):
+        parts.append(f"{one_line(title)}\n\n{aligned(cells(ranking))}")
+    parts += dict.fromkeys(textwrap.fill(method(ranking), 100) for ranking in rankings)
+    return "\n\n".join(parts)
+
+
+def spreadsheet_text(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula; an apostrophe stops it."""
+    return (
+        f"'{text}" if text.lstrip().startswith(tuple("=+-@")) or text[:1] in ("\t", "\r") else text
+    )
+
+
+def as_csv(rankings: Sequence[Ranking]) -> str:
+    records: list[dict[str, object]] = []
+    for title, ranking in zip(titles(rankings), rankings, strict=True):
+        for place, row in enumerate(ranking.rows, start=1):
+            record: dict[str, object] = {"table": title, "score": ranking.score, "rank": place}
+            record |= {"run": row.label, "run_id": row.run.run_id, "seeds": row.seeds}
+            for name in ("median", "mean", "difference"):
+                ends = getattr(row, name) or [math.nan] * 3
+                for suffix, end in zip(("", "_low", "_high"), ends, strict=True):
+                    record[name + suffix] = None if math.isnan(end) else float(end)
+            record |= {"iqm": row.interquartile_mean, "failed": row.run.failed}
+            record |= {
+                "regret": row.run.regret,
+                "beats_best": row.beats_best,
+                "verdict": row.verdict,
+            }
+            records.append(row.run.params | record)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    columns = list(dict.fromkeys([*record, *(key for r in records for key in r)]))
+    for values in (columns, *([r.get(column) for column in columns] for r in records)):
+        writer.writerow(spreadsheet_text(v) if isinstance(v, str) else v for v in values)
+    return text.getvalue()
+
+
+def as_markdown(rankings: Sequence[Ranking]) -> str:
+    def plain(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&$~#]", r"\\\g<0>", one_line(text))
+
+    parts = []
+    for title, ranking in zip(titles(rankings), rankings, strict=True):
+        header, *rows = [[plain(cell) for cell in row] for row in cells(ranking)]
+        lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
+        parts += [f"**{plain(title)}**", "\n".join(lines), plain(method(ranking))]
+    return "\n\n".join(parts) + "\n"
+
+
+def as_latex(rankings: Sequence[Ranking]) -> str:
+    """Floats that need no package. Each ranking is split in two, to fit a page's width."""
+
+    def plain(text: str) -> str:
+        return one_line(text).translate(_LATEX)
+
+    def line(row: Sequence[str], columns: Sequence[int], numbers: bool) -> str:
+        texts = [plain(row[column]) for column in columns]
+        if numbers:  # real minus signs
+            texts[1:] = [text.replace("-{}", "$-$") for text in texts[1:]]
+        return " & ".join(texts) + r" \\"
+
+    parts = []
+    for title, ranking in zip(titles(rankings), rankings, strict=True):
+        header, *rows = cells(ranking)
+        for first in range(0, len(rows), LATEX_ROWS):  # a float can't cross a page
+            lines = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
+            lines.append(rf"\caption{{{plain(title)} {plain(method(ranking))}}}")
+            for columns in ((0, 1, 2, 3, 4, 5), (0, 6, 7, 8, 9)):
+                lines += [rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}", r"\hline"]
+                lines += [line(header, columns, False), r"\hline"]
+                lines += [line(row, columns, True) for row in rows[first : first + LATEX_ROWS]]
+                lines += [r"\hline", r"\end{tabular}\par\medskip"]
+            parts.append("\n".join([*lines, r"\end{table}"]))
+    return "\n\n".join(parts) + "\n"
+
+
+def verdict_cells(verdicts: Sequence[Verdict]) -> list[list[str]]:
+    rows = [[v.claim, v.expected, figure(v.measured), v.word] for v in verdicts]
+    return [["Claim", "Published or reference", "Measured", "Verdict"], *rows]
