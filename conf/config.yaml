@@ -6,7 +6,6 @@ defaults:
   - explore: epsilon_greedy
   - hparams: tutorial
   - experiment: null
-  - override hydra/help: rlharness
   - override hydra/sweeper: rlharness
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

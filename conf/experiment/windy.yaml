@@ -7,6 +7,7 @@ defaults:
 
 steps: 8000
 seeds: 1000
+score: greedy_value  # every step pays the same, so reward tells nothing here
 
 experiment:
   title: Example 6.5, the windy gridworld

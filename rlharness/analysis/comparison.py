@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rlharness.analysis.intervals import Interval, mean_interval, median_interval
+from rlharness.analysis.intervals import Interval, mean_interval, median_interval, seeds_needed
 from rlharness.analysis.scores import SCORES
 from rlharness.analysis.summary import Summary
 from rlharness.arrays import Array
@@ -86,8 +86,6 @@ def label(params: Mapping[str, Any], keys: Iterable[str]) -> str:
 
 
 def _rank_group(runs: list[Summary], score: str) -> Ranking:
-    from scipy import stats  # a slow import, which single runs never need
-
     sign = SCORES[score].sign
     keys = varying_keys(run.params for run in runs)
     labels = [run.name or label(run.params, keys) for run in runs]
@@ -106,11 +104,13 @@ def _rank_group(runs: list[Summary], score: str) -> Ranking:
 
     rows = []
     for i in order:
-        sample, difference, beats_best = samples[i], None, None
+        sample, difference, beats_best, verdict = samples[i], None, None, "best"
         if i != order[0]:
-            difference = _paired_difference(sample, best, risk)
-            wins = stats.rankdata(sign * np.concatenate([sample, best]))[: len(sample)].sum()
-            beats_best = float(wins - math.comb(len(sample) + 1, 2)) / (len(sample) * len(best))
+            # Runs with the same `seed` share random streams and must be paired by repetition.
+            # For independent runs, that pairing is as valid as any.
+            paired = sample[: len(best)] - best[: len(sample)]
+            difference, verdict = median_interval(paired, risk), _verdict(sign * paired, risk)
+            beats_best = _chance_of_beating(sign * sample, sign * best)
         rows.append(
             Row(
                 run=runs[i],
@@ -118,30 +118,34 @@ def _rank_group(runs: list[Summary], score: str) -> Ranking:
                 seeds=len(sample),
                 median=median_interval(sample),
                 mean=mean_interval(sample),
-                interquartile_mean=float(stats.trim_mean(sample, 0.25)),
+                interquartile_mean=float(
+                    np.sort(sample)[len(sample) // 4 : len(sample) - len(sample) // 4].mean()
+                ),
                 difference=difference,
                 beats_best=beats_best,
-                verdict=_verdict(difference, sign) if len(runs) > 1 else "",
+                verdict=verdict if len(runs) > 1 else "",
             )
         )
     return Ranking(score, rows, keys)
 
 
-def _paired_difference(sample: Array, best: Array, risk: float) -> Interval:
-    """The sign test's interval, pairing by repetition.
+def _chance_of_beating(sample: Array, other: Array) -> float:
+    """Mann and Whitney's U as a share, in which a tie is half a win.
 
-    Runs with the same `seed` share random streams and must be paired. For independent runs
-    any pairing is as valid as another.
+    `scipy.stats` has this and the trimmed mean, but importing it takes as long as all the figures.
     """
-    size = min(len(sample), len(best))
-    return median_interval(sample[:size] - best[:size], risk)
+    ordered = np.sort(other)
+    wins = sum(np.searchsorted(ordered, sample, side).mean() for side in ("left", "right"))
+    return float(wins / 2 / len(other))
 
 
-def _verdict(difference: Interval | None, sign: int) -> str:
-    if difference is None:
-        return "best"
-    if np.isnan(difference.low):
+def _verdict(gains: Array, risk: float) -> str:
+    """The sign test, which sets ties aside. Exact scores often tie in most repetitions."""
+    if len(gains) < seeds_needed(risk):
         return "too few seeds to tell"
-    if difference.low <= 0 <= difference.high:
-        return "no detectable difference"
-    return "worse" if sign * difference.centre < 0 else "better seed by seed"
+    for sample, where in ((gains, ""), (gains[gains != 0], " where they differ")):
+        if len(sample):
+            _, low, high = median_interval(sample, risk)
+            if high < 0 or low > 0:
+                return ("worse" if high < 0 else "better seed by seed") + where
+    return "no detectable difference"

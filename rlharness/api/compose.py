@@ -18,12 +18,9 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from rlharness.api.settings import Settings
+from rlharness.api.groups import CONF, GROUPS
+from rlharness.api.settings import KNOWN, Settings
 from rlharness.errors import HarnessError, one_of
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries conf/ inside the package, and a checkout beside it.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 # Keeps apart the folders of commands that start in the same second.
 OmegaConf.register_new_resolver(
@@ -77,7 +74,6 @@ class Composer:
     def __init__(self, loader: ConfigLoader, config_name: str = "config", base: Sequence[str] = ()):
         self.loader, self.config_name, self.base = loader, config_name, tuple(base)
         self.parse = functools.lru_cache(maxsize=4096)(self._parse)
-        self.is_group = functools.cache(self._is_group)
         self._composed = functools.cache(self._compose)
 
     def settings(self, overrides: Sequence[str], values: Mapping[str, Any] = {}) -> Settings:
@@ -110,8 +106,16 @@ class Composer:
         with plain_errors():
             return OverridesParser.create(self.loader).parse_overrides([override])[0]
 
-    def _is_group(self, key: str) -> bool:
-        return "." not in key and key != "hydra" and bool(self.loader.get_group_options(key))
+    @functools.cached_property
+    def groups(self) -> set[str]:
+        return set(self.loader.list_groups("")) - {"hydra"}
+
+    def is_group(self, key: str) -> bool:
+        return (
+            key in GROUPS
+            or "/" in key
+            or (key not in KNOWN and "." not in key and key in self.groups)
+        )
 
     def _compose(self, overrides: tuple[str, ...]) -> tuple[Any, dict[str, Any]]:
         config = self.loader.load_configuration(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from rlharness.api.compose import CONF
+from rlharness.api.groups import CONF
 from rlharness.api.job import build_job
 from rlharness.api.result import Result
 from rlharness.api.settings import PARTS, Settings

@@ -4,11 +4,10 @@ import re
 
 from rlharness.analysis.scores import SCORES
 from rlharness.api.compose import quoted
+from rlharness.api.groups import GROUPS
 
 # With one of these, Hydra prints something and runs nothing.
 INFORMATION = (
-    "-h",
-    "--help",
     "--hydra-help",
     "--version",
     "-c",
@@ -28,7 +27,6 @@ _TAKES_VALUE = (
     "-p",
     "--package",
 )
-_GROUPS = ("algo", "env", "explore", "hparams", "experiment")
 
 
 def for_hydra(arguments: list[str], tuning: bool) -> list[str]:
@@ -60,7 +58,7 @@ def _separated(arguments: list[str]) -> tuple[list[str], list[str]]:
 def lenient(override: str) -> str:
     """Lets any key through Hydra. We refuse those that no job reads, with a better message."""
     match = re.match(r"(\+*)([\w.]+)=", override)
-    if not match or match[2] in _GROUPS or match[2].startswith("hydra"):
+    if not match or match[2] in GROUPS or match[2].startswith("hydra"):
         return override
     may_add_a_group = match[1] and "." not in match[2]
     return override if may_add_a_group else f"++{override.lstrip('+')}"

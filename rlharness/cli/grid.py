@@ -25,6 +25,7 @@ class Point:
     """All that is kept of a job until its turn comes."""
 
     overrides: list[str]
+    settings: Settings
     fingerprint: str
     params: dict[str, Any]
     result_bytes: int
@@ -107,5 +108,5 @@ class Grid:
             self.settings = settings  # for the keys that hold for the whole sweep
         self._unread = settings.unread | self._unread
         self._read |= settings.read_keys
-        point = Point(overrides, job.fingerprint, job.params, job.plan.result_bytes)
+        point = Point(overrides, settings, job.fingerprint, job.params, job.plan.result_bytes)
         return self.points.setdefault(point.fingerprint, point).fingerprint

@@ -13,7 +13,8 @@ def run_hydra(arguments: list[str], command: str) -> None:
     try:
         import hydra
 
-        from rlharness.api.compose import CONF, plain_errors
+        from rlharness.api.compose import plain_errors
+        from rlharness.api.groups import CONF
         from rlharness.cli.arguments import for_hydra
         from rlharness.cli.task import Task
 
@@ -23,6 +24,6 @@ def run_hydra(arguments: list[str], command: str) -> None:
         Task.current = Task(command, Path.cwd(), tuning, recorder)
         with plain_errors():
             hydra.main(str(CONF), "config", version_base="1.3")(Task.current)()
-        Task.current.end_search()
+        Task.current.conclude()
     finally:
         recorder.close(patience=10)

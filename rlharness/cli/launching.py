@@ -101,8 +101,7 @@ def run_launched(task: Task, settings: Settings, hydra: Any, folder: Path) -> fl
     recorder.call(Store.open)
     name = label(job.params, task.naming_keys)
     recorded = RecordedJob(job, recorder, folder, task.command, task.parent_id, name)
-    recorded.train_and_submit(lambda _: None)
-    if (run := recorded.wait()).status != "FINISHED":
+    if (run := recorded.store(recorded.attempt(lambda _: None))).status != "FINISHED":
         raise HarnessError(f"{name}: {run.tags[ERROR]}")
     return float(np.median(summary_of(recorder, run).scores[settings.values["score"]]))
 

@@ -26,6 +26,10 @@ def main() -> None:
             from rlharness.cli.verbs import run_verb
 
             run_verb(arguments)
+        elif {"-h", "--help"}.intersection(arguments):
+            from rlharness.cli.help import help_text
+
+            print(help_text(arguments), end="")
         else:
             from rlharness.cli.hydra_entry import run_hydra
 

@@ -1,5 +1,6 @@
 """One job, trained and recorded: the same for a single run, a sweep and a launcher's worker."""
 
+import contextlib
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -42,17 +43,25 @@ class RecordedJob:
                 return format.read_run(lambda name: (self.kept / name).read_bytes(), Result)
             return self.job.run(progress, compiled=self.recording.begin)
         except Exception as error:
-            self.recording.fail(message_for(error) or repr(error))
+            self.recording.fail(message_for(error) or repr(error)[:500])
             raise
 
-    def train_and_submit(self, progress: Callable[[float], None]) -> None:
-        """A job's failure ends the job alone, and `wait` reports it. The store's ends the sweep."""
+    def attempt(self, progress: Callable[[float], None]) -> Result | None:
+        """In a sweep, a job's failure ends that job alone, and `wait` reports it."""
+        with contextlib.suppress(Exception):
+            return self.train(progress)
+        return None
+
+    def store(self, result: Result | None) -> StoredRun:
+        """A failure of the store's, unlike the job's, is raised."""
         try:
-            self.recording.finish(self.train(progress))
+            if result is not None:
+                self.recording.finish(result)
         except StoreError:
             raise
         except Exception as error:
-            self.recording.fail(message_for(error) or repr(error))
+            self.recording.fail(message_for(error) or repr(error)[:500])
+        return self.wait()
 
     def wait(self) -> StoredRun:
         stored = self.recording.wait(keep_at=self.kept)

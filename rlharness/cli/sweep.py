@@ -1,10 +1,10 @@
 """A sweep: resume what is stored, run what is missing, compare."""
 
 import collections
-import contextlib
 import hashlib
 import importlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +19,10 @@ from rlharness.cli.single import announce_size
 from rlharness.cli.task import Task
 from rlharness.cli.tuning import second_round
 from rlharness.errors import HarnessError
-from rlharness.tracking.address import StoreError
 from rlharness.tracking.store import ERROR, Store, StoredRun
 
-IN_FLIGHT = 8  # jobs trained and waiting for the store
+IN_FLIGHT = 3  # jobs trained and not yet stored
+OVERLAPPED_BYTES = 50_000_000  # a larger result is stored before the next job takes memory
 
 
 class Outcome(NamedTuple):
@@ -95,21 +95,19 @@ def _run_here(
     task: Task, grid: Grid, points: list[Point], folder: Path, progress: Callable[[float], None]
 ) -> Iterator[tuple[Point, StoredRun | str]]:
     assert task.recorder is not None
-    waiting: collections.deque[tuple[Point, RecordedJob]] = collections.deque()
-    try:
+    waiting: collections.deque[tuple[Point, Future[StoredRun]]] = collections.deque()
+    # Drawing, compressing and storing overlap with the next jobs' training. If the store fails,
+    # leaving this block lets each waiting job keep its results.
+    with ThreadPoolExecutor(IN_FLIGHT) as storing:
         for done, point in enumerate(points):
-            job = grid.job(grid.composer.settings(point.overrides))
-            recorded = RecordedJob(
-                job, task.recorder, folder, task.command, task.parent_id, grid.name_of(point)
-            )
-            recorded.train_and_submit(
-                lambda share, done=done: progress((done + share) / len(points))
-            )  # type: ignore[misc]
-            waiting.append((point, recorded))
-            while len(waiting) > (IN_FLIGHT if done + 1 < len(points) else 0):
-                point, recorded = waiting.popleft()
-                yield point, recorded.wait()
-    finally:  # if the store has failed, each of these keeps its results
-        for _, recorded in waiting:
-            with contextlib.suppress(StoreError):
-                recorded.wait()
+            job, name = grid.job(point.settings), grid.name_of(point)
+            recorded = RecordedJob(job, task.recorder, folder, task.command, task.parent_id, name)
+
+            def overall(share: float, done: int = done) -> None:
+                progress((done + share) / len(points))
+
+            waiting.append((point, storing.submit(recorded.store, recorded.attempt(overall))))
+            overlap = done + 1 < len(points) and point.result_bytes < OVERLAPPED_BYTES
+            while len(waiting) > (IN_FLIGHT if overlap else 0):
+                point, stored = waiting.popleft()
+                yield point, stored.result()

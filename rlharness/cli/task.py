@@ -40,6 +40,7 @@ class Task:
     parent_id: str | None = None
     naming_keys: Sequence[str] = ()
     search: Search | None = None
+    error: Exception | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Launchers pickle this to their workers, which open the store for themselves."""
@@ -47,6 +48,15 @@ class Task:
 
     def __call__(self, config: DictConfig) -> float | None:
         hydra = HydraConfig.get()
+        try:
+            return self._run(config, hydra)
+        except Exception as error:
+            if hydra.mode == RunMode.MULTIRUN:
+                raise
+            self.error = error  # Hydra would print the overrides before it
+            return None
+
+    def _run(self, config: DictConfig, hydra: Any) -> float | None:
         composer, folder = _composer(hydra), Path(hydra.runtime.output_dir)
         overrides = list(hydra.overrides.task)
         if str(self.home) not in sys.path:
@@ -78,7 +88,9 @@ class Task:
         with _removed_if_empty(folder := self.home / hydra.sweep.dir):
             run_sweep(self, overrides, _composer(hydra), folder, sweeper)
 
-    def end_search(self) -> None:
+    def conclude(self) -> None:
+        if self.error:
+            raise self.error
         if self.search:
             self.search.conclude()
 

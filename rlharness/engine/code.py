@@ -58,9 +58,6 @@ class Code:
                 self._visit(item, names)
         elif isinstance(thing, frozenset | set):
             self._note(sorted(map(repr, thing)))
-        elif isinstance(thing, CodeType):
-            self._note(thing.co_code, thing.co_names, thing.co_varnames)
-            self._visit(thing.co_consts, names)
         elif isinstance(thing, ModuleType):
             self._visit_module(thing, names)
         elif not isinstance(thing, FunctionType | type) or _in_library(thing):
@@ -90,16 +87,25 @@ class Code:
                 self._visit(getattr(member, "__func__", member), ())
 
     def _visit_function(self, function: FunctionType) -> None:
-        names = _names_in(function.__code__)
+        digest, names = _read_code(function.__code__)
+        self._hash.update(digest)
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
-        named = [function.__globals__.get(name) for name in names]
-        defaults = (function.__defaults__, function.__kwdefaults__)
-        self._visit([function.__code__, defaults, closure, named], names)
+        named = [function.__globals__[name] for name in names if name in function.__globals__]
+        for item in (function.__defaults__, function.__kwdefaults__, *closure, *named):
+            self._visit(item, names)
 
 
-def _names_in(code: CodeType) -> tuple[str, ...]:
-    inner = [_names_in(item) for item in code.co_consts if isinstance(item, CodeType)]
-    return sum(inner, code.co_names)
+@functools.cache
+def _read_code(code: CodeType) -> tuple[bytes, tuple[str, ...]]:
+    """A digest of the instructions, blind to comments and line numbers, and the names used."""
+    names = code.co_names
+    facts: list[object] = [code.co_code, names, code.co_varnames]
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            constant, inner_names = _read_code(constant)
+            names += inner_names
+        facts.append(sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant)
+    return hashlib.sha256(repr(facts).encode()).digest(), names
 
 
 def _in_library(thing: Any) -> bool:

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import numpy as np
 
+from rlharness.learners.compiled import index
 from rlharness.learners.hyperparameters import Between
 from rlharness.learners.learner import Learner, Step
 from rlharness.learners.model import NONE, Model, ModelKind
@@ -36,7 +37,7 @@ class PrioritizedSweeping(Learner):
             self.learn(state, action, self.target(pair))
             outcome = self.first_into[state]
             while outcome != NONE:
-                self.consider(self.source[outcome])
+                self.consider(index(self.source[outcome]))
                 outcome = self.next_into[outcome]
 
     def target(self, pair: int) -> float:

@@ -29,8 +29,10 @@ class PriorityQueue(Compiled):
         top, last = index(self.heap[1]), index(self.heap[self.size])
         self.size -= 1
         place = 1
-        while (child := 2 * place) <= self.size:
-            child += child < self.size and self.priority_at(child + 1) > self.priority_at(child)
+        while 2 * place <= self.size:
+            child = 2 * place
+            if child < self.size and self.priority_at(child + 1) > self.priority_at(child):
+                child += 1
             if self.priority_at(child) <= self.priority[last]:
                 break
             self.put(self.heap[child], place)

@@ -48,24 +48,29 @@ class Scale:
 
 def framed(body: Image.Image, view: PolicyView, scale: Scale, quantity: str, key: str) -> bytes:
     """A PNG of the body, with a title above it and the colour scale and a key below."""
-    width = max(body.width + 2 * MARGIN, LEAST_WIDTH)
-    page = Image.new("RGB", (width, HEADER + body.height + FOOTER), PAPER)
-    page.paste(body, ((width - body.width) // 2, HEADER))
+    zoom = max(1, round(body.width / LEAST_WIDTH))  # the words must stay legible beside it
+    margin, width = zoom * MARGIN, max(body.width + 2 * zoom * MARGIN, zoom * LEAST_WIDTH)
+    page = Image.new("RGB", (width, body.height + zoom * (HEADER + FOOTER)), PAPER)
+    page.paste(body, ((width - body.width) // 2, zoom * HEADER))
     draw = ImageDraw.Draw(page)
-    title = font(28, bold=True)
-    shrink = min(1, (width - 2 * MARGIN) / max(title.getlength(view.title), 1))
-    draw.text((MARGIN, 22), view.title, INK, font(max(10, int(28 * shrink)), bold=True))
-    draw.text((MARGIN, 62), view.caption, INK, font(21))
 
-    top, length = HEADER + body.height + 26, 340
-    bar = scale.colours(np.linspace(scale.low, scale.high, length))
-    page.paste(Image.fromarray(np.tile(bar, (20, 1, 1))), (MARGIN, top))
-    draw.rectangle((MARGIN, top, MARGIN + length, top + 20), outline=INK)
-    draw.text((MARGIN, top + 26), figure(scale.low), INK, font(18))
-    draw.text((MARGIN + length, top + 26), figure(scale.high), INK, font(18), anchor="ra")
-    beside = MARGIN + length + 20
-    draw.text((beside, top - 1), f"{quantity} (γ = {view.gamma:g})", INK, font(18))
-    draw.text((beside, top + 26), key, INK, font(18))
+    def write(x: int, y: int, text: str, size: int, bold: bool = False, anchor: str = "la") -> None:
+        draw.text((margin + zoom * x, y), text, INK, font(zoom * size, bold), anchor=anchor)
+
+    fitting = 28 * (width - 2 * margin) / max(font(28 * zoom, True).getlength(view.title), 1)
+    write(0, zoom * 22, view.title, int(max(10, min(28, fitting))), bold=True)
+    write(0, zoom * 62, view.caption, 21)
+
+    top, length = body.height + zoom * (HEADER + 26), 340
+    bar = np.tile(
+        scale.colours(np.linspace(scale.low, scale.high, zoom * length)), (zoom * 20, 1, 1)
+    )
+    page.paste(Image.fromarray(bar), (margin, top))
+    draw.rectangle((margin, top, margin + bar.shape[1], top + bar.shape[0]), outline=INK)
+    write(0, top + zoom * 26, figure(scale.low), 18)
+    write(length, top + zoom * 26, figure(scale.high), 18, anchor="ra")
+    write(length + 20, top, f"{quantity} (γ = {view.gamma:g})", 18)
+    write(length + 20, top + zoom * 26, key, 18)
 
     png = io.BytesIO()
     page.save(png, "PNG", compress_level=1)

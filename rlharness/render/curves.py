@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
@@ -14,6 +15,7 @@ from rlharness.errors import one_of
 from rlharness.render.charts import COLOURS, GREY, line_style, new_figure, shortened, style
 from rlharness.render.policy import env_name
 
+_BANDS = {"median": "95% band", "mean": "approximate 95% band"}
 _AXIS_LABELS = {
     "return": "Return per episode (undiscounted)",
     "length": "Steps per episode",
@@ -33,47 +35,56 @@ def draw_curves(
     runs: Sequence[tuple[str, Summary]],
     title: str,
     curve: str | None = None,
-    centre: str = "median",
+    centre: str | None = None,
     less: float = 0,
     ylabel: str | None = None,
     ylim: Sequence[float] | None = None,
 ) -> Figure:
-    """`less` is subtracted from the curve, and `centre` is median or mean."""
+    """`less` is subtracted from the curve, and `centre` is median or mean.
+
+    By default both are drawn: the median hides rare falls, and a few stuck seeds swamp the mean.
+    """
     first = runs[0][1]
     curve = one_of("curve", curve or first.curve_names[0], first.curve_names)
-    name = f"{curve}.{one_of('centre', centre, ('median', 'mean'))}"
-    bands = [run.bands[name] - less for _, run in runs]
-    figure = new_figure()
-    axes = figure.subplots()
-    legend: list[tuple[Any, str]] = []
-    for number, ((label, run), (middle, low, high)) in enumerate(
-        zip(runs, bands[: len(COLOURS)], strict=False)
+    centres = [one_of("centre", centre, _BANDS)] if centre else list(_BANDS)
+    best = first.best_return if curve == "return" else None
+    figure = new_figure(6.5 + 2.5 * len(centres))
+    for axes, centre in zip(
+        figure.subplots(1, len(centres), squeeze=False)[0], centres, strict=True
     ):
+        bands = np.array([run.bands[f"{curve}.{centre}"] - less for _, run in runs])
+        legend = _plot(axes, [label for label, _ in runs], first.times, bands, best)
+        if ylim is not None:
+            axes.set_ylim(*ylim)
+        elif first.budget.unit == "episodes":
+            axes.set_ylim(*_readable_range(bands[: len(COLOURS)], best))
+        band = "; too few for a band" if np.isnan(bands[0, 1]).all() else f", {_BANDS[centre]}"
+        axes.set_title(f"{centre.capitalize()} over seeds{band}", size=10)
+        axes.set_xlabel(first.budget.unit.capitalize())
+    figure.axes[0].set_ylabel(ylabel or _AXIS_LABELS[curve])
+    figure.suptitle(title, x=0.01, ha="left", weight="bold")
+    figure.legend(*zip(*legend, strict=True), loc="outside right center")
+    return figure
+
+
+def _plot(
+    axes: Axes, labels: list[str], times: Array, bands: Array, best: float | None
+) -> list[tuple[Any, str]]:
+    """Returns the legend's entries."""
+    legend: list[tuple[Any, str]] = []
+    marker = "o" if len(times) < 10 else ""
+    for number, (middle, low, high) in enumerate(bands[: len(COLOURS)]):
         look = line_style(number)
-        axes.fill_between(run.times, low, high, color=look["color"], alpha=0.2, linewidth=0)
-        marker = "o" if len(run.times) < 10 else ""
-        legend.append((*axes.plot(run.times, middle, marker=marker, **look), shortened(label)))
-    if others := [np.column_stack([first.times, band[0]]) for band in bands[len(COLOURS) :]]:
+        axes.fill_between(times, low, high, color=look["color"], alpha=0.2, linewidth=0)
+        (line,) = axes.plot(times, middle, marker=marker, **look)
+        legend.append((line, shortened(labels[number])))
+    if others := [np.column_stack([times, band[0]]) for band in bands[len(COLOURS) :]]:
         lines = LineCollection(others, colors=GREY, linewidths=0.6, zorder=0)
         legend.append((axes.add_collection(lines), f"{len(others)} others"))
-
-    best = first.best_return if curve == "return" else None
     if best is not None:
         line = axes.axhline(best, color="#555555", linewidth=1, linestyle=(0, (1, 2)))
         legend.append((line, f"best possible, {best:.4g}"))
-    if ylim is not None:
-        axes.set_ylim(*ylim)
-    elif first.budget.unit == "episodes":
-        axes.set_ylim(*_readable_range(np.array(bands[: len(COLOURS)]), best))
-    axes.set_xlabel(first.budget.unit.capitalize())
-    axes.set_ylabel(ylabel or _AXIS_LABELS[curve])
-    band = "approximate 95% band" if centre == "mean" else "95% band"
-    what = f"{centre.capitalize()} over seeds, with its {band}"
-    if np.isnan(bands[0][1]).all():
-        what = f"{centre.capitalize()} over seeds; too few for a band"
-    axes.set_title(f"{title}\n{what}")
-    figure.legend(*zip(*legend, strict=True), loc="outside right center")
-    return figure
+    return legend
 
 
 def _readable_range(bands: Array, best: float | None) -> tuple[float, float]:

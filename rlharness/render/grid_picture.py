@@ -41,14 +41,16 @@ def grid_picture(view: PolicyView) -> bytes:
             draw.line((0, y, body.width, y), PAPER, 1 + size // 50)
     for path in view.paths():
         points = [((column + 0.5) * size, (row + 0.5) * size) for row, column in path]
-        draw.line(points, PATH, max(3, size // 5 if size >= 30 else size // 2), joint="curve")
+        draw.line(points, PATH, max(8, size // 7) if size >= ARROW_CELL else 5, joint="curve")
     if size >= ARROW_CELL:
         body.paste(INK, mask=_arrows(view, learned, size))
     _label_cells(draw, cells, size)
     if size >= NUMBER_CELL:
         for row, column in np.argwhere(learned).tolist():
-            corner = ((column + 1) * size - 5, (row + 1) * size - 4)
-            draw.text(corner, f"{values[row, column]:.3g}", INK, font(size // 6), anchor="rd")
+            corner = ((column + 1) * size - 3, (row + 1) * size - 2)
+            draw.text(
+                corner, f"{values[row, column]:.3g}", INK, font(max(12, size // 7)), anchor="rd"
+            )
     if env.wind is not None and size >= LETTER_CELL:
         body = _with_wind(body, env.wind, size)
     return framed(

@@ -53,20 +53,26 @@ class PolicyView:
         """On a grid, the likeliest greedy path from each start, until it ends or joins another."""
         env, walked = self.env, set()
         assert isinstance(env, MDP) and env.cells is not None
-        width = env.cells.shape[1]
         for state in np.flatnonzero(env.start).tolist():
-            path, ended = [divmod(state, width)], False
+            path, ended = [state], False
             while not ended and state not in walked and self.chosen[state].any():
                 walked.add(state)
-                action = int(self.chosen[state].argmax())
-                down, right = MOVES[env.action_names[action]]
-                pair = state * env.actions + action
-                outcomes = np.arange(env.first[pair], env.first[pair + 1])
-                intended = env.next_state[outcomes] == state + down * width + right
-                outcome = outcomes[(env.probability[outcomes] + 1e-9 * intended).argmax()]
+                outcome = _likeliest(env, state, int(self.chosen[state].argmax()), walked)
                 state, ended = int(env.next_state[outcome]), env.terminated[outcome]
-                path.append(divmod(state, width))
-            yield path
+                path.append(state)
+            yield [divmod(state, env.cells.shape[1]) for state in path]
+
+
+def _likeliest(grid: MDP, state: int, action: int, walked: set[int]) -> int:
+    """Among equally likely outcomes, one that gets somewhere new, and then the intended one."""
+    down, right = MOVES[grid.action_names[action]]
+    intended, pair = state + down * grid.q_shape[1] + right, state * grid.actions + action
+
+    def preference(outcome: int) -> tuple[float, bool, bool]:
+        landing = grid.next_state[outcome]
+        return round(grid.probability[outcome], 9), landing not in walked, landing == intended
+
+    return max(range(grid.first[pair], grid.first[pair + 1]), key=preference)
 
 
 def env_name(params: dict[str, object]) -> str:
