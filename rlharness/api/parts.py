@@ -21,18 +21,12 @@ def build(settings: Settings, part: str) -> Any:
         inspect.signature(target).bind(**arguments)
     except TypeError as error:
         raise HarnessError(f"{part}={settings.choices[part]} can't be built: {error}.") from None
-    return instantiated({"_target_": target} | arguments)
-
-
-def instantiated(node: Any) -> Any:
+    if part in settings.objects:  # a notebook's class has no path that Hydra could import
+        return target(**arguments)
     try:
-        return instantiate(node, _convert_="all")
+        return instantiate(settings.values[part], _convert_="all")
     except InstantiationException as error:
-        raise (
-            error.__cause__
-            if isinstance(error.__cause__, HarnessError)
-            else HarnessError(str(error))
-        ) from None
+        raise error.__cause__ or HarnessError(str(error)) from None
 
 
 def build_learner(settings: Settings) -> Learner:

@@ -178,7 +178,7 @@ class Trainer:
             seed = None
             while action != loop.EPISODE_OVER:
                 seen, reward, terminated, truncated, _ = outside.step(actions[action])
-                action = react(state_of(seen), reward, terminated, truncated)
+                action = react(state_of(seen), float(reward), terminated, truncated)
                 if (unreported := unreported + 1) == 10_000:
                     unreported = 0
                     yield

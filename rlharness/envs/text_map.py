@@ -14,7 +14,7 @@ MAX_CELLS = 4_000_000
 MAX_BYTES = 16 * MAX_CELLS  # room for separators and indentation
 TOO_LARGE = f"The largest map has {MAX_CELLS:,} cells, such as 2,000 × 2,000."
 
-_FOREIGN = re.compile(r'[^SGX#.,;"\s]', re.IGNORECASE | re.ASCII)
+_FOREIGN = re.compile(r'[^SGX#.,;" \t]', re.IGNORECASE | re.ASCII)
 _EMPTY_CELL = re.compile(r'[,;\t][ "]*[,;\t]')
 _MARGIN = ' \t,;"'
 _DROP_SEPARATORS = str.maketrans("", "", _MARGIN)
@@ -41,13 +41,15 @@ def parse_map(text: str, name: str) -> Array:
         for number, line in enumerate(text.replace("\xa0", " ").splitlines(), start=1)
         if line.strip(_MARGIN)
     }
+    if len(lines) > 1 and _is_title(lines[min(lines)]):
+        del lines[min(lines)]
     if not lines:
         raise HarnessError(f"{name} is empty. Draw a map with {LEGEND}.")
     rows = {number: line.translate(_DROP_SEPARATORS) for number, line in lines.items()}
     if sum(map(len, rows.values())) > MAX_CELLS:
         raise HarnessError(f"{name} is too large. {TOO_LARGE}")
 
-    top = min(rows)
+    top, margin = min(rows), min(map(_empty_columns, lines.values()))
     for number, line in lines.items():
         if foreign := _FOREIGN.search(line):
             title = " If that line is a title, delete it." if number == top else ""
@@ -56,7 +58,7 @@ def parse_map(text: str, name: str) -> Array:
                 f"{foreign.group()!r}. A map holds {LEGEND}.{title}"
             )
         # Closing the gap would shift the cells after it, and filling it would be a guess.
-        if _EMPTY_CELL.search(line.strip(_MARGIN)):
+        if _EMPTY_CELL.search(line.strip(_MARGIN)) or _empty_columns(line) > margin:
             raise HarnessError(f"{name}, line {number}: a cell is empty. Write . for floor.")
         if len(rows[number]) != len(rows[top]):
             raise HarnessError(
@@ -69,6 +71,17 @@ def parse_map(text: str, name: str) -> Array:
         if not (cells == mark).any():
             raise HarnessError(f"{name} has no {meaning}. Mark at least one cell with {mark}.")
     return cells
+
+
+def _is_title(line: str) -> bool:
+    """A row with a slip or two in it is not one, and must be reported."""
+    return len({letter for letter in _FOREIGN.findall(line[:200]) if letter.isalpha()}) >= 3
+
+
+def _empty_columns(line: str) -> int:
+    """Before the first cell of a spreadsheet's row. Elsewhere a tab is only indentation."""
+    before = line[: len(line) - len(line.lstrip(_MARGIN))]
+    return sum(before.count(separator) for separator in ",;\t" if separator in line.strip(_MARGIN))
 
 
 def map_text(cells: Array) -> str:

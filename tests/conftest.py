@@ -1,0 +1,33 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rlharness.tracking.address import Address, configure_mlflow
+from rlharness.tracking.store import Store
+from tests.helpers import ROOT, Workplace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+for name in ("MLFLOW_TRACKING_URI", "MLFLOW_EXPERIMENT_NAME"):
+    os.environ.pop(name, None)
+os.environ.setdefault("RLHARNESS_CACHE", str(ROOT / ".compile_cache"))
+configure_mlflow()
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """Creating a store takes seconds, so most tests start from a copy of this one."""
+    home = tmp_path_factory.mktemp("empty")
+    assert Store(Address(home)).client.search_experiments()
+    return home / "outputs"
+
+
+@pytest.fixture
+def place(tmp_path, empty_store, monkeypatch):
+    shutil.copytree(empty_store, tmp_path / "outputs")
+    monkeypatch.chdir(tmp_path)
+    return Workplace(Path(tmp_path))

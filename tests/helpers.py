@@ -1,0 +1,153 @@
+import contextlib
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rlharness import MDP
+from rlharness.api.groups import CONF
+from rlharness.api.job import build_job
+from rlharness.api.keywords import settings_from
+from rlharness.engine.replay import replay
+from rlharness.tracking.address import Address
+from rlharness.tracking.store import Store
+
+ROOT = Path(__file__).parents[1]
+ALGOS = sorted(path.stem for path in CONF.glob("algo/*.yaml"))
+UP, DOWN, LEFT, RIGHT = range(4)
+ARTIFACTS = {
+    "q.npy",
+    "curves.npz",
+    "summary.npz",
+    "policy.png",
+    "policy.txt",
+    "config.yaml",
+    "run.json",
+}
+
+
+@dataclass
+class Workplace:
+    """A user's working directory."""
+
+    home: Path
+
+    def start(self, *arguments, env=None, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        command = [sys.executable, "-m", "rlharness", *arguments]
+        return subprocess.Popen(
+            command, cwd=self.home, env=os.environ | (env or {}), encoding="utf-8", **options
+        )
+
+    def run(self, *arguments, env=None):
+        output, errors = (process := self.start(*arguments, env=env)).communicate(timeout=600)
+        assert (process.returncode, errors) == (0, ""), output
+        return output
+
+    def refuse(self, *arguments, env=None):
+        _, errors = (process := self.start(*arguments, env=env)).communicate(timeout=600)
+        assert process.returncode == 1
+        assert errors.startswith("rlharness: ")
+        assert "Traceback" not in errors
+        return errors
+
+    def runs(self, kind="run", uri=None):
+        """Oldest first."""
+        client = Store(Address(self.home, uri)).client
+        ids = [experiment.experiment_id for experiment in client.search_experiments()]
+        return client.search_runs(ids, f"tags.rlharness.kind = '{kind}'")[::-1]
+
+    def statuses(self):
+        with contextlib.closing(sqlite3.connect(self.home / "outputs/mlflow.db", timeout=30)) as db:
+            return [status for (status,) in db.execute("SELECT status FROM runs")]
+
+    def folder(self, run):
+        return self.home / "outputs/artifacts" / run.info.run_id / "artifacts"
+
+    def assert_whole(self, run):
+        assert {path.name for path in self.folder(run).iterdir()} >= ARTIFACTS
+        assert {"return", "length", "late_return_median"} <= run.data.metrics.keys()
+        assert len(np.load(self.folder(run) / "q.npy")) == int(run.data.params["seeds"])
+
+    def write(self, name, text):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(text, encoding="utf-8")
+
+    def add_examples(self):
+        ignored = shutil.ignore_patterns("outputs", "__pycache__")
+        shutil.copytree(ROOT / "examples", self.home, dirs_exist_ok=True, ignore=ignored)
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def plan_of(**keys):
+    return build_job(settings_from((), keys)).plan
+
+
+def replayed(start, actions, **keys):
+    """The moves that the real learner makes, and its table after them."""
+    plan = plan_of(**keys)
+    moves = list(replay(plan, start, actions))
+    q = np.where(plan.env.available, plan.q_init, -np.inf)
+    for move in moves:
+        for state, action, _, after in move.updates:
+            q[state, action] = after
+    return moves, q
+
+
+def random_table(rng, states, actions, ending=0.2, rewards=None):
+    def outcomes():
+        chances = rng.dirichlet(np.ones(rng.integers(1, 4)))
+        return [
+            (
+                p,
+                int(rng.integers(states)),
+                float(rng.choice(rewards) if rewards else rng.normal()),
+                bool(rng.random() < ending),
+            )
+            for p in chances
+        ]
+
+    return [[outcomes() for _ in range(actions)] for _ in range(states)]
+
+
+def dense(table):
+    """Transition probabilities (s, a, s′) and expected rewards (s, a), by plain loops."""
+    shape = len(table), len(table[0])
+    moves, rewards = np.zeros((*shape, len(table))), np.zeros(shape)
+    for state, action in np.ndindex(shape):
+        for p, next_state, reward, terminated in table[state][action]:
+            rewards[state, action] += p * reward
+            moves[state, action, next_state] += p * (not terminated)
+    return moves, rewards
+
+
+def chain(rewards):
+    """One action, which leads through the states in turn and ends after the last."""
+    last = len(rewards) - 1
+    table = [[[(1.0, min(s + 1, last), r, s == last)]] for s, r in enumerate(rewards)]
+    return MDP.from_table(table, np.eye(len(rewards))[0])
+
+
+def drawn(*rows, **keys):
+    return {"env": "grid", "env.map": "\n".join(rows) + "\n"} | {
+        f"env.{k}": v for k, v in keys.items()
+    }

@@ -1,0 +1,206 @@
+import csv
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rlharness
+from rlharness.api.groups import CONF
+
+QUICK = ("episodes=30", "seeds=8")
+FRAGILE = """
+from rlharness.learners.q_learning import QLearning
+
+class Fragile(QLearning):
+    def setup(self):
+        if self.gamma < 0.6:
+            raise RuntimeError("too impatient")
+"""
+
+
+def test_a_sweep_is_one_parent_with_resumable_children(place):
+    command = ("-m", "algo=sarsa,nstep_sarsa", "n=1,5", *QUICK)
+    assert place.run(*command).startswith("3 jobs.")
+    (parent,), children = place.runs("sweep"), place.runs()
+    assert [run.info.run_name for run in children] == [
+        "sarsa",
+        "nstep_sarsa n=1",
+        "nstep_sarsa n=5",
+    ]
+    assert {run.data.tags["mlflow.parentRunId"] for run in children} == {parent.info.run_id}
+    assert (place.folder(parent) / "report.html").exists()
+    single = rlharness.run("algo=nstep_sarsa", *QUICK)
+    assert np.array_equal(rlharness.load(children[2].info.run_id[:10]).q, single.q)
+
+    again = place.run(*command)
+    assert "reusing 3 already stored" in again
+    assert "nstep_sarsa n=5" in again
+    wider = place.run("-m", "algo=sarsa,nstep_sarsa", "n=range(1,7,2)", "gamma=0.90", *QUICK)
+    assert "reusing 3 already stored (resume=false repeats them), running 1" in wider
+    assert len(json.loads((place.folder(place.runs("sweep")[-1]) / "runs.json").read_text())) == 4
+    assert [run.data.tags["mlflow.parentRunId"] for run in place.runs()].count(
+        parent.info.run_id
+    ) == 3
+    assert place.run(*command, "resume=false").startswith("3 jobs.")
+    assert len(place.runs()) == 7
+    assert set(place.statuses()) == {"FINISHED"}
+
+
+def test_a_changed_map_is_never_reused_and_the_old_one_is_stored(place):
+    command = ("-m", "env=grid", "env.map=my map é.txt", "alpha=0.5", *QUICK)
+    place.write("my map é.txt", "S..G\n")
+    place.run(*command)
+    place.write("my map é.txt", "G..S\n")
+    assert "reusing" not in place.run(*command)
+    (place.home / "my map é.txt").unlink()
+    first = place.runs()[0]
+    assert (place.folder(first) / "map.txt").read_text() == "S..G\n"
+    assert "The bits match" in place.run("rerun", first.info.run_id[:8])
+    np.save(place.folder(first) / "q.npy", np.zeros((8, 1, 4, 4)))
+    assert "The bits differ, in q." in place.refuse("rerun", first.info.run_id[:8])
+
+
+def test_hydras_sweep_syntax(place):
+    output = place.run(
+        "-m",
+        "algo=glob(*sarsa,exclude=[nstep*,exp*])",
+        "alpha=choice(0.5,linear:1:0.1)",
+        "+hydra.sweeper.params={gamma:'0.5,1'}",
+        *QUICK,
+    )
+    assert output.startswith("4 jobs.")
+    assert "alpha=linear:1:0.1" in output
+    assert "heat_map.png" in [path.name for path in place.folder(place.runs("sweep")[0]).iterdir()]
+
+
+@pytest.mark.parametrize("launcher", ["basic", "joblib"])
+def test_a_failed_job_is_recorded_and_the_others_go_on(place, launcher):
+    keys = "algo=sarsa_lambda traces=accumulating lam=1 gamma=1 alpha=1,0.0001 seeds=2 episodes=100".split()
+    errors = place.refuse("-m", *keys, f"hydra/launcher={launcher}")
+    assert re.search(r"1 job failed:\n  alpha=1: The values diverged", errors)
+    by_name = {run.info.run_name: run for run in place.runs()}
+    assert by_name["alpha=1"].info.status == "FAILED"
+    assert "diverged" in by_name["alpha=1"].data.tags["rlharness.error"]
+    place.assert_whole(by_name["alpha=0.0001"])
+
+
+def test_a_learner_that_cannot_be_set_up_stops_the_sweep_before_it_starts(place):
+    place.write("fragile.py", FRAGILE)
+    place.write("conf/algo/fragile.yaml", "_target_: fragile.Fragile\n")
+    assert "too impatient" in place.refuse("-cd", "conf", "-m", "algo=fragile", "gamma=0.9,0.5")
+    assert place.statuses() == []
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_launchers_give_the_same_sweep(place, launcher):
+    place.add_examples()
+    command = (
+        "-cd",
+        "conf",
+        "-m",
+        "algo=speedy,sarsa",
+        *QUICK,
+        f"hydra/launcher={launcher}",
+        "hydra.job.chdir=true",
+    )
+    assert "Verdict" in place.run(*command)
+    (parent,), children = place.runs("sweep"), place.runs()
+    assert {run.data.tags["mlflow.parentRunId"] for run in children} == {parent.info.run_id}
+    sarsa = next(run for run in children if run.info.run_name == "sarsa")
+    assert np.array_equal(
+        rlharness.load(sarsa.info.run_id).q, rlharness.run("algo=sarsa", *QUICK).q
+    )
+    assert "reusing 2" in place.run(*command)
+    assert len(list(place.home.rglob("mlflow.db"))) == 1
+
+
+def test_the_slurm_config_composes(place):
+    assert "SlurmLauncher" in place.run(
+        "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher"
+    )
+
+
+def test_optuna_maximises_the_score(place):
+    search = (
+        "hydra/sweeper=optuna",
+        "hydra.sweeper.n_trials=4",
+        "hydra.sweeper.n_jobs=1",
+        "hydra.sweeper.sampler.seed=0",
+    )
+    process = place.start("-m", *search, "alpha=interval(0.01,0.9)", *QUICK)
+    assert "Verdict" in process.communicate()[0]
+    assert process.returncode == 0
+    (parent,), children = place.runs("sweep"), place.runs()
+    assert (parent.info.status, len(children)) == ("FINISHED", 4)
+    best = max(run.data.metrics["late_return_median"] for run in children)
+    assert f"best_value: {best}" in next(place.home.rglob("optimization_results.yaml")).read_text()
+
+
+def test_compare_and_export_choose_stored_runs(place):
+    place.run("-m", "algo=sarsa,q_learning", *QUICK)
+    named = rlharness.run(episodes=30, seeds=8, alpha=0.5).store(name="=1+1")
+    by_steps = rlharness.run(steps=10, seeds=2, tracking={"experiment": "other"}).run_id
+    sweep = place.runs("sweep")[0].info.run_id
+
+    def compared(*arguments):
+        place.run("compare", *arguments, "--output", "out")
+        return sorted(
+            row["run"]
+            for row in csv.DictReader(io.StringIO((place.home / "out/table.csv").read_text()))
+        )
+
+    assert compared() == ["q_learning", "sarsa"]
+    assert compared("--filter", "params.algo = 'q_learning'", "score=greedy_value") == [
+        "'=1+1",
+        "alpha=0.1",
+    ]
+    assert "failed" in place.refuse("compare", "--filter", "nonsense")
+
+    for name, read in (("all.csv", pd.read_csv), ("all.parquet", pd.read_parquet)):
+        assert "740 rows" in place.run("export", sweep[:8], named, by_steps, "--output", name)
+        table = read(place.home / name)
+        own = table[table.run_id == named]
+        assert own["return"].tolist() == rlharness.load(named).returns.ravel().tolist()
+        assert set(own.run) == {"'=1+1" if name == "all.csv" else "=1+1"}
+        assert set(own.alpha) == {0.5}
+        assert table.step.count() == 20
+
+
+def test_tune_reports_the_winners_on_an_unused_seed(place):
+    output = place.run("tune", "algo=sarsa,q_learning", "alpha=0.001,0.3", "episodes=200")
+    assert "sarsa alpha=0.3 (on the grid's edge" in output
+    winners = [run.data.params for run in place.runs() if run.data.params["seed"] == "1"]
+    assert [(params["algo"], params["alpha"]) for params in winners] == [
+        ("sarsa", "0.3"),
+        ("q_learning", "0.3"),
+    ]
+    fresh = np.median(rlharness.run(algo="sarsa", alpha=0.3, episodes=200, seed=1).late_return)
+    assert f"{fresh:.4g} [" in output.split("biased upward")[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(path.stem for path in CONF.glob("experiment/*.yaml")))
+def test_every_experiment_agrees(place, name):
+    verdicts = place.run(f"experiment={name}").split("Verdict\n")[-1].split("\n\n")[0].splitlines()
+    assert len(verdicts) == (CONF / f"experiment/{name}.yaml").read_text().count("- text:")
+    assert all(line.endswith("  agrees") for line in verdicts)
+    assert (place.folder(place.runs("sweep")[0]) / f"{name}.pdf").exists()
+
+
+def test_a_broken_learner_turns_a_verdict(place):
+    keys = ("experiment=windy", "seeds=200")
+    assert "agrees" in place.run(*keys)
+    assert "differs" in place.run(*keys, "algo._target_=rlharness.learners.monte_carlo.MonteCarlo")
+    assert "not measured" in place.run(*keys, "algo=q_learning")
+
+
+def test_a_users_own_experiment(place):
+    place.add_examples()
+    output = place.run("--config-dir", "conf", "experiment=momentum")
+    assert output.startswith("5 jobs.")
+    assert "agrees" in output
+    place.write("conf/experiment/typo.yaml", "# @package _global_\nalhpa: 0.5\n")
+    assert "Did you mean alpha?" in place.refuse("--config-dir", "conf", "experiment=typo")
