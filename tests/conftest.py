@@ -1,6 +1,5 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -30,4 +29,6 @@ def empty_store(tmp_path_factory):
 def place(tmp_path, empty_store, monkeypatch):
     shutil.copytree(empty_store, tmp_path / "outputs")
     monkeypatch.chdir(tmp_path)
-    return Workplace(Path(tmp_path))
+    yield (workplace := Workplace(tmp_path))
+    for process in workplace.started:  # a failed test must not leave an endless run behind
+        process.terminate()

@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -38,13 +38,16 @@ class Workplace:
     """A user's working directory."""
 
     home: Path
+    started: list = field(default_factory=list)
 
     def start(self, *arguments, env=None, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         command = [sys.executable, "-m", "rlharness", *arguments]
-        return subprocess.Popen(
-            command, cwd=self.home, env=os.environ | (env or {}), encoding="utf-8", **options
+        env = os.environ | (env or {})
+        self.started.append(
+            subprocess.Popen(command, cwd=self.home, env=env, encoding="utf-8", **options)
         )
+        return self.started[-1]
 
     def run(self, *arguments, env=None):
         output, errors = (process := self.start(*arguments, env=env)).communicate(timeout=600)

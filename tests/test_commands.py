@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import subprocess
+import termios
 
 import numpy as np
 import pytest
@@ -112,6 +113,7 @@ def test_replay_prints_each_update(place):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_a_single_endless_seed_and_marks_it_killed(place, number):
     terminal, screen = pty.openpty()
+    termios.tcsetwinsize(screen, (24, 80))
     process = place.start("seeds=1", "steps=1e14", stderr=screen)
     os.close(screen)
     wait_until(lambda: place.statuses() == ["RUNNING"])

@@ -78,13 +78,13 @@ def test_hydras_sweep_syntax(place):
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib"])
 def test_a_failed_job_is_recorded_and_the_others_go_on(place, launcher):
-    keys = "algo=sarsa_lambda traces=accumulating lam=1 gamma=1 alpha=1,0.0001 seeds=2 episodes=100".split()
+    keys = "algo=sarsa_lambda traces=accumulating lam=1 gamma=1 alpha=1,0.01 episodes=300".split()
     errors = place.refuse("-m", *keys, f"hydra/launcher={launcher}")
     assert re.search(r"1 job failed:\n  alpha=1: The values diverged", errors)
     by_name = {run.info.run_name: run for run in place.runs()}
     assert by_name["alpha=1"].info.status == "FAILED"
     assert "diverged" in by_name["alpha=1"].data.tags["rlharness.error"]
-    place.assert_whole(by_name["alpha=0.0001"])
+    place.assert_whole(by_name["alpha=0.01"])
 
 
 def test_a_learner_that_cannot_be_set_up_stops_the_sweep_before_it_starts(place):

@@ -15,6 +15,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, errors, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
+from numba.core.ir import SetAttr
+from numba.core.rewrites import Rewrite, register_rewrite
 from numba.core.typing.templates import (
     AbstractTemplate,
     AttributeTemplate,
@@ -144,15 +146,32 @@ def _write(context: Any, builder: Any, signature: Any, arguments: Any, name: str
         raise errors.TypingError(
             f"self.{name} can't be replaced; create numbers in setup(), and fill arrays in place"
         )
-    # Numba would round without a word, and the interpreter wouldn't.
-    if not np.can_cast(str(types.unliteral(given)), np.int64 if field.kind == "u" else field):
-        if str(given) != field.name:
-            raise errors.TypingError(
-                f"self.{name} starts as {field} and can't hold a {given}; write 0.0 for a float"
-            )
     stored = numba.from_dtype(field)
     address = struct.address_of(name, builder, pointer, context.get_data_type(stored))
     context.pack_value(builder, stored, context.cast(builder, value, given, stored), address)
+
+
+@register_rewrite("after-inference")
+class _NoSilentRounding(Rewrite):
+    """Numba would squeeze a float into a whole-number attribute, and the interpreter wouldn't."""
+
+    def match(self, function: Any, block: Any, typemap: Any, calls: Any) -> bool:
+        for assignment in block.find_insts(SetAttr):
+            struct, given = typemap[assignment.target.name], typemap[assignment.value.name]
+            if not isinstance(struct, Struct):
+                continue
+            held = struct.type_of(assignment.attr)
+            if _generality(given) > _generality(held):
+                raise errors.TypingError(
+                    f"self.{assignment.attr} starts as {held} and can't hold a {given}; "
+                    "write 0.0 for a float",
+                    loc=assignment.loc,
+                )
+        return False
+
+
+def _generality(number: Any) -> int:
+    return 0 if isinstance(number, types.Boolean) else 1 if isinstance(number, types.Integer) else 2
 
 
 @intrinsic

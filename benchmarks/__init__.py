@@ -1,0 +1,1 @@
+"""Speed, as ratios measured side by side. Run with `python -m benchmarks [SECTION ...]`."""

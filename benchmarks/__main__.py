@@ -1,0 +1,41 @@
+import argparse
+import compileall
+import os
+import platform
+
+from benchmarks import commands, coverage, loop, scaling, wide
+from benchmarks.bench import WORK
+from rlharness.engine.code import PACKAGE
+from rlharness.engine.machine import available_cores
+from rlharness.tracking.address import configure_mlflow
+
+SECTIONS = {
+    "loop": loop.against_baselines,
+    "learners": loop.among_learners,
+    "peers": loop.against_peers,
+    "solver": scaling.solver,
+    "scaling": scaling.growth,
+    "commands": commands.single_runs,
+    "sweeps": commands.sweeps,
+    "experiments": commands.experiments,
+    "wide": wide.every_learner,
+    "verbs": wide.every_verb,
+    "coverage": coverage.of_intervals,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("sections", nargs="*", help=f"by default all: {', '.join(SECTIONS)}")
+sections = parser.parse_args().sections or list(SECTIONS)
+if unknown := set(sections) - SECTIONS.keys():
+    parser.error(f"no section is called {unknown.pop()}")
+
+configure_mlflow()  # for the baseline as well, so that neither waits on telemetry
+os.environ["RLHARNESS_CACHE"] = str(WORK / "cache")
+compileall.compile_dir(PACKAGE, quiet=1)  # as an installer would have
+print(f"{available_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
+for section in sections:
+    print(f"\n## {section}\n")
+    for number, row in enumerate(SECTIONS[section]()):
+        print(f"| {' | '.join(row)} |", flush=True)
+        if number == 0:
+            print("|" + " --- |" * len(row))

@@ -1,0 +1,115 @@
+"""Whole commands, start to exit, against plain_harness.py."""
+
+import contextlib
+import shutil
+import sqlite3
+import uuid
+
+from benchmarks.bench import HEADER, OURS, PLAIN, duration, fresh_folder, row, timed, typical
+from rlharness.api.groups import CONF
+
+GRID = ("-m", "alpha=range(0.05,0.525,0.05)", "epsilon=range(0.02,0.21,0.02)")
+
+
+def faster(work, ours, theirs, target):
+    return row(work, duration(ours), duration(theirs), theirs / ours, at_least=target)
+
+
+def costs(work, ours, theirs, target):
+    return row(work, duration(ours), duration(theirs), ours / theirs, at_most=target)
+
+
+def warmed(name):
+    """A folder in which both programs have run once, and the baseline's time for a single run."""
+    folder = fresh_folder(name)
+    timed(OURS, folder), timed(PLAIN, folder)
+    return folder, typical(PLAIN, folder, 3)
+
+
+def single_runs():
+    yield HEADER
+    folder = fresh_folder("first")
+    first = timed(OURS, folder, RLHARNESS_CACHE=str(folder / "cache")).seconds
+    yield faster(
+        "The first command: compiling, and a new store",
+        first,
+        timed((*PLAIN, "seeds=30"), folder).seconds,
+        1,
+    )
+
+    folder, single = warmed("single")
+    plain, ours = typical((*PLAIN, "seeds=30"), folder, 3), typical(OURS, folder)
+    yield faster("The default command", ours, plain, 2)
+    yield faster(
+        "The same, until the summary is on screen",
+        typical(OURS, folder, field="first_line"),
+        plain,
+        5,
+    )
+    yield costs(
+        "The same, against itself without checkpoints",
+        ours,
+        typical((*OURS, "checkpoints=0"), folder),
+        1.1,
+    )
+    for name, word in (("`--help`", "--help"), ("A mistyped key", "alhpa=1")):
+        yield costs(
+            f"{name}, against the baseline's single run",
+            typical((*OURS, word), folder),
+            single,
+            0.2,
+        )
+    _fill(folder / "outputs/mlflow.db", 5000)
+    yield costs(
+        "A run into a store of 5,000, against a small store", typical(OURS, folder), ours, 1.2
+    )
+
+
+def _fill(database, count):
+    """Copies one run's rows, which takes seconds where running 5,000 jobs takes minutes."""
+    with contextlib.closing(sqlite3.connect(database)) as db, db:
+        (original,) = db.execute("SELECT run_uuid FROM runs").fetchone()
+        for table in ("runs", "params", "tags", "metrics", "latest_metrics"):
+            rows = db.execute(f"SELECT * FROM {table} WHERE run_uuid = ?", (original,)).fetchall()
+            copies = (
+                [new if value == original else value for value in values]
+                for new in (uuid.UUID(int=number).hex for number in range(count))
+                for values in rows
+            )
+            db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", copies)
+
+
+def sweeps():
+    yield HEADER
+    folder, single = warmed("sweeps")
+    for seeds, target in ((1, 4), (30, 20)):
+        hundred = timed((*OURS, *GRID, f"seeds={seeds}"), folder)
+        yield faster(
+            f"100 jobs × {seeds} seeds",
+            hundred.seconds,
+            timed((*PLAIN, *GRID, f"seeds={seeds}"), folder).seconds,
+            target,
+        )
+    compare = typical((*OURS, "compare"), folder, 3)
+    yield costs("`compare` on those 100, against the baseline's single run", compare, single, 2)
+    # With every job stored, a sweep only starts up as a single run does, checks and compares.
+    added = typical((*OURS, *GRID), folder, 3) - typical(OURS, folder, 3)
+    yield costs("What checking and comparing add to that sweep, against the same", added, single, 1)
+    thousand = timed((*OURS, *GRID, "seed=range(1,11)"), folder)
+    yield costs("1,000 jobs against 100", thousand.seconds, hundred.seconds, 11)
+    memory = f"{thousand.megabytes:.0f} MB", f"{hundred.megabytes:.0f} MB"
+    yield row("The same, memory", *memory, thousand.megabytes / hundred.megabytes, at_most=1.2)
+    shutil.rmtree(folder)
+
+
+def experiments():
+    yield HEADER
+    folder, single = warmed("experiments")
+    for name in sorted(path.stem for path in CONF.glob("experiment/*.yaml")):
+        cold = timed((*OURS, f"experiment={name}"), folder, RLHARNESS_CACHE=str(folder / name))
+        yield costs(
+            f"`{name}`, compiling included, against the baseline's single run",
+            cold.seconds,
+            single,
+            10,
+        )
