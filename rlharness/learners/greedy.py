@@ -12,10 +12,14 @@ class Greedy(Compiled):
     actions: Fixed
 
     def best_of(self, values: Array) -> float:
-        best = values[0]
-        for action in range(1, self.actions):
-            best = values[action] if values[action] > best else best
-        return float(best)
+        """Two running maxima, over the even and the odd actions, halve the wait for the answer."""
+        even, odd = values[0], values[self.actions - 1]
+        for action in range(1, self.actions - 1):
+            if action % 2:
+                odd = values[action] if values[action] > odd else odd
+            else:
+                even = values[action] if values[action] > even else even
+        return float(even if even > odd else odd)
 
     def count_from(self, values: Array, bar: float) -> int:
         """How many actions are worth at least `bar`."""
