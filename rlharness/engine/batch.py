@@ -21,6 +21,11 @@ class Batch:
     call: Callable[..., Any]
 
     def read(self, field: str) -> Array:
+        """One number from each trial, in the seeds' order."""
+        return self.column(field)[np.argsort(self.column("number"))]
+
+    def column(self, field: str) -> Array:
+        """The same in any order, and quicker."""
         raise NotImplementedError
 
 
@@ -29,7 +34,7 @@ class CompiledBatch(Batch):
         self.structs = Structs(trial, layout, own)
         self.call = functools.partial(kernel, self.structs.records.ctypes.data)
 
-    def read(self, field: str) -> Array:
+    def column(self, field: str) -> Array:
         return self.structs.column(field)
 
 
@@ -45,9 +50,9 @@ class InterpretedBatch(Batch):
             self.trials.append(twin := copy.deepcopy(trial, shared | bound))
             for path, number in by_path.items():
                 owner, _, name = path.rpartition(".")
-                setattr(operator.attrgetter(owner)(twin), name, number)
+                setattr(operator.attrgetter(owner)(twin) if owner else twin, name, number)
         # The generator's integers wrap around by design, and divergence is checked for.
         self.call = np.errstate(all="ignore")(functools.partial(kernel, self.trials))
 
-    def read(self, field: str) -> Array:
+    def column(self, field: str) -> Array:
         return np.array([getattr(trial, field) for trial in self.trials])

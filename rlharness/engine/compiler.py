@@ -58,7 +58,8 @@ def _compile(function: Any, layout: Layout, code: Code, version: str) -> Any:
     for name in code.methods:
         lowering.allow_method(name)
     for helper in code.functions:
-        lowering.allow_function(helper)
+        if helper is not loop.swap:  # lists swap references, and structs their contents
+            lowering.allow_function(helper)
 
     entry, signature = _ENTRY_POINTS[function]
     scope = globals() | {"trials_at": lowering.pointer_cast(trial)}

@@ -1,7 +1,5 @@
 """The training loop. This same code runs compiled, and interpreted under a debugger."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from rlharness.engine.budget import Budget
@@ -30,6 +28,7 @@ class Trial(Compiled):
         self.reward = 0.0  # since the last point of the curves
         self.clock = 0  # how much of the budget is spent
         self.begun = False
+        self.number = 0  # its place in its batch, before any swapping
 
         # The curves have a point for each episode, or else for each of the budget's marks.
         self.rewards, self.counts, self.truncations = budget.empty_curves()
@@ -110,28 +109,29 @@ class Trial(Compiled):
         self.truncations[point] = truncations
 
 
-def advance(trials: Sequence[Trial], count: int, until: int, turns: int) -> bool:
+def advance(trials: list[Trial], count: int, until: int, turns: int) -> bool:
     """Runs each trial's clock up to `until`, or gives up after `turns`; says if all got there."""
-    for first in range(0, count, LANES):
-        lanes = range(first, min(first + LANES, count))
-        for lane in lanes:
-            if not trials[lane].begun:
-                trials[lane].restart()
-        busy = True
-        while busy:
-            busy = False
-            for lane in lanes:
-                trial = trials[lane]
-                if trial.clock < until:
-                    trial.step()
-                    busy = True
-            turns -= busy
-            if turns == 0:
-                return False
-    return True
+    for lane in range(count):
+        if not trials[lane].begun:
+            trials[lane].restart()
+    done = 0  # those that got there move to the front, and the next few take turns
+    for _ in range(turns):
+        if done == count:
+            return True
+        for lane in range(done, min(done + LANES, count)):
+            if trials[lane].clock < until:
+                trials[lane].step()
+            else:
+                swap(trials, lane, done)
+                done += 1
+    return False
 
 
-def react(trials: Sequence[Trial], state: int, reward: float, terminated: bool, cut: bool) -> int:
+def swap(trials: list[Trial], one: int, other: int) -> None:
+    trials[one], trials[other] = trials[other], trials[one]
+
+
+def react(trials: list[Trial], state: int, reward: float, terminated: bool, cut: bool) -> int:
     """Hands one trial what an outside environment did, and returns its next action.
 
     After EPISODE_OVER, and at the outset, `state` is the first of a new episode.

@@ -26,6 +26,7 @@ from numba.core.typing.templates import (
 )
 from numba.extending import intrinsic, models, lower_builtin, overload, register_model
 
+from rlharness.engine import loop
 from rlharness.engine.code import is_ours
 from rlharness.engine.layout import ArrayField, Layout
 
@@ -115,9 +116,7 @@ def _read(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) -
 
 def _view(context: Any, builder: Any, array_type: Any, field: ArrayField, words: Any) -> Any:
     def word(index: int) -> Any:
-        value = builder.load(builder.gep(words, [cgutils.intp_t(index)]))
-        value.set_metadata("invariant.load", builder.module.add_metadata([]))
-        return value
+        return builder.load(builder.gep(words, [cgutils.intp_t(index)]))
 
     shape = [word(1 + axis) for axis in range(field.ndim)]
     if field.last_axis is not None:
@@ -188,6 +187,22 @@ def _getitem(structs: Any, index: Any) -> Any:
     if isinstance(structs, StructArray):
         return lambda structs, index: _item(structs, index)
     return None
+
+
+@intrinsic
+def _exchange(_: Any, one: Struct, other: Struct) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        size = cgutils.intp_t(one.layout.dtype.itemsize)
+        spare = cgutils.alloca_once(builder, ir.IntType(8), size=size)
+        for target, source in zip((spare, *arguments), (*arguments, spare), strict=True):
+            cgutils.raw_memmove(builder, target, source, size, 1)
+
+    return types.none(one, other), build
+
+
+@overload(loop.swap, strict=False)
+def _swap(trials: Any, one: Any, other: Any) -> Any:
+    return lambda trials, one, other: _exchange(trials[one], trials[other])
 
 
 def pointer_cast(item: Struct) -> Any:

@@ -71,7 +71,7 @@ class Trainer:
         first = 0
         while first < seeds:
             # Batches shrink towards the end, so that the threads finish together.
-            share = max(loop.LANES, (seeds - first) // (2 * self.workers))
+            share = max(2 * loop.LANES, (seeds - first) // (2 * self.workers - 1))
             size = min(most, share, math.ceil(seeds / self.workers))
             end = min(first + size, watched if first < watched else seeds)
             yield range(first, end)
@@ -126,7 +126,7 @@ class Trainer:
             try:
                 for _ in work:
                     self.check_values(seeds)
-                    self.spent[seeds.start] = int(batch.read("clock").sum())
+                    self.spent[seeds.start] = int(batch.column("clock").sum())
                     yield
             except (IndexError, ZeroDivisionError, MemoryError) as error:
                 if self.plan.interpreted or self.stepped and not isinstance(error, MemoryError):
@@ -140,6 +140,7 @@ class Trainer:
         result.q[rows] = self.trial.learner.q
         x, y = streams(self.plan.seed, seeds)
         own = {
+            "number": np.arange(len(seeds)),
             "learner.q": result.q[rows],
             "learner.rng.x": x,
             "learner.rng.y": y,
@@ -173,7 +174,7 @@ class Trainer:
         react, (fresh_copy, state_of, actions) = batch.call, env.outside
         seed: int | None = int(streams(self.plan.seed, seeds)[0][0] >> np.uint64(33))
         outside, unreported = fresh_copy(), 0
-        while batch.read("clock")[0] < self.plan.budget.size:
+        while batch.column("clock")[0] < self.plan.budget.size:
             action = react(state_of(outside.reset(seed=seed)[0]), 0.0, False, False)
             seed = None
             while action != loop.EPISODE_OVER:
