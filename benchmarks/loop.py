@@ -27,7 +27,7 @@ from examples.speedy import SpeedyQ
 
 LATE_RETURN = {"q_learning": -31.6, "sarsa": -18.0}
 TABLES = {
-    "Taxi": ({"env": "gym", "env.id": "Taxi-v4", "episodes": 3000}, 5),
+    "Taxi": ({"env": "gym", "env.id": "Taxi-v4", "episodes": 3000}, -5),
     "FrozenLake 8×8": (
         {"env": "gym", "env.id": "FrozenLake8x8-v1", "gamma": 0.99, "episodes": 5000},
         0.1,

@@ -126,7 +126,7 @@ def test_a_signal_stops_a_single_endless_seed_and_marks_it_killed(place, number)
 
 
 def test_a_run_that_diverges_is_failed_and_reports_no_result(place):
-    keys = "algo=sarsa_lambda traces=accumulating lam=1 gamma=1 alpha=1".split()
+    keys = ["algo=sarsa_lambda", "traces=accumulating", "lam=1", "gamma=1", "alpha=1"]
     assert "diverged" in place.refuse(*keys)
     (run,) = place.runs()
     assert (run.info.status, run.data.metrics) == ("FAILED", {})

@@ -70,7 +70,7 @@ def _foreign_code(node: dict[str, Any]) -> Iterator[str]:
         yield str(node.get("id", target))
     for value in node.values():
         # Hydra would build a nested `_target_`, and resolve a ${...}.
-        if isinstance(value, dict | list) and value or "${" in str(value):
+        if (isinstance(value, dict | list) and value) or "${" in str(value):
             yield f"{value!r:.80}"
 
 

@@ -23,9 +23,9 @@ from rlharness.cli.recorded_job import RecordedJob
 from rlharness.cli.task import Task
 from rlharness.engine.machine import available_cores
 from rlharness.errors import HarnessError
-from rlharness.tracking.selection import summary_of
 from rlharness.tracking.address import Address, StoreError
 from rlharness.tracking.recorder import Recorder
+from rlharness.tracking.selection import summary_of
 from rlharness.tracking.store import ERROR, JOB, Store, StoredRun
 
 POLL_SECONDS = 2

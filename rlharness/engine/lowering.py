@@ -24,7 +24,7 @@ from numba.core.typing.templates import (
     infer_global,
     make_overload_template,
 )
-from numba.extending import intrinsic, models, lower_builtin, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
 from rlharness.engine import loop
 from rlharness.engine.code import is_ours

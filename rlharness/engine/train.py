@@ -129,7 +129,7 @@ class Trainer:
                     self.spent[seeds.start] = int(batch.column("clock").sum())
                     yield
             except (IndexError, ZeroDivisionError, MemoryError) as error:
-                if self.plan.interpreted or self.stepped and not isinstance(error, MemoryError):
+                if self.plan.interpreted or (self.stepped and not isinstance(error, MemoryError)):
                     raise
                 learner = type(self.plan.learner)
                 hint = "" if is_ours(learner) else " interpreted=true shows the line."

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
@@ -18,6 +19,8 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # journals refuse Type 3
     "text.parse_math": False,  # a $ in a run's name is just a $
@@ -48,6 +51,11 @@ def shortened(label: str) -> str:
 def encode(figure: Figure, kind: str) -> bytes:
     data = io.BytesIO()
     with style():
-        figure.savefig(data, format=kind)
-    figure.set_layout_engine("none")  # laying it out once is enough, and is most of the cost
+        # Left to `savefig`, the layout is redone for each format, with an extra drawing each time.
+        if layout := figure.get_layout_engine():
+            FigureCanvasAgg(figure)
+            layout.execute(figure)
+            figure.set_layout_engine(None)
+        options: dict[str, Any] = {"pil_kwargs": {"compress_level": 2}} if kind == "png" else {}
+        figure.savefig(data, format=kind, **options)
     return data.getvalue()

@@ -8,7 +8,7 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from urllib.parse import urlsplit
@@ -28,7 +28,6 @@ COMPLETE = "rlharness.complete"  # the final status, written last but for the st
 ERROR = "rlharness.error"
 AUTOMATIC_NAME = "rlharness.name"
 PARENT = "mlflow.parentRunId"
-BATCH = 900  # MLflow takes 1,000 entries at a time
 
 Point = tuple[str, float, int]  # a metric's name, value and step
 P = ParamSpec("P")
@@ -75,7 +74,7 @@ def _reported(method: Callable[P, T]) -> Callable[P, T]:
 class Store:
     def __init__(self, address: Address) -> None:
         self.address = address
-        self.open_runs: dict[str, str] = {}  # run ids, by the key that the caller chose
+        self.open_runs: dict[str, StoredRun] = {}  # by the key that the caller chose
 
     @functools.cached_property
     def client(self) -> MlflowClient:
@@ -98,40 +97,34 @@ class Store:
 
     @_reported
     def begin(self, key: str, name: str, params: Mapping[str, Any], tags: dict[str, str]) -> str:
-        run_id = str(
-            self.client.create_run(self.experiment_id, tags=tags, run_name=name).info.run_id
-        )
-        self.open_runs[key] = run_id
+        run = StoredRun.of(self.client.create_run(self.experiment_id, tags=tags, run_name=name))
+        self.open_runs[key] = run
         from mlflow.entities import Param
 
         entries = [Param(re.sub(r"[^\w.\- ]", "_", k), str(v)[:6000]) for k, v in params.items()]
-        self.client.log_batch(run_id, params=entries, synchronous=True)
-        return run_id
+        self.client.log_batch(run.id, params=entries, synchronous=True)
+        return run.id
 
     @_reported
     def finish(
         self, key: str, folder: Path | None, points: Sequence[Point], error: str | None
     ) -> StoredRun:
         """The status comes last, so a run that says FINISHED has everything."""
-        if (run_id := self.open_runs.get(key)) is None:
+        if (run := self.open_runs.get(key)) is None:
             raise StoreError(f"The store at {self.address} failed before the run could begin.")
         from mlflow.entities import Metric, RunTag
 
         if folder is not None:
-            self.client.log_artifacts(run_id, str(folder))
+            self.client.log_artifacts(run.id, str(folder))
         status, now = "FAILED" if error else "FINISHED", int(time.time() * 1000)
-        tags = [
-            RunTag(COMPLETE, status),
-            *([RunTag(ERROR, redacted(error)[:4000])] if error else []),
-        ]
+        tags = {COMPLETE: status} | ({ERROR: redacted(error)[:4000]} if error else {})
         metrics = [Metric(name, value, now, step) for name, value, step in points]
-        while len(metrics) > BATCH:
-            self.client.log_batch(run_id, metrics[-BATCH:], synchronous=True)
-            del metrics[-BATCH:]
-        self.client.log_batch(run_id, metrics, tags=tags, synchronous=True)
-        self.client.set_terminated(run_id, status)
+        self.client.log_batch(
+            run.id, metrics, tags=[RunTag(*tag) for tag in tags.items()], synchronous=True
+        )
+        self.client.set_terminated(run.id, status)
         del self.open_runs[key]
-        return StoredRun.of(self.client.get_run(run_id))
+        return replace(run, status=status, tags=run.tags | tags)
 
     @_reported
     def attach(self, run_id: str, files: Sequence[Path]) -> None:
@@ -141,9 +134,9 @@ class Store:
     @_reported
     def abandon(self) -> None:
         """Marks as KILLED what this command began and didn't finish, launchers' jobs included."""
-        for run_id in list(self.open_runs.values()):
-            self.close_children(run_id)
-            self._close(run_id)
+        for run in list(self.open_runs.values()):
+            self.close_children(run.id)
+            self._close(run.id)
         self.open_runs.clear()
 
     @_reported

@@ -1,0 +1,45 @@
+"""Runs each page's `sh` and `python` blocks in order, in a copy of examples/.
+
+Commands that install, serve or need a cluster stand in `text` blocks, and are tested elsewhere.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "(?:sh|python)")], ids=lambda p: p.name
+)
+def test_a_pages_commands_and_samples_run(place, page):
+    place.add_examples()
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    place.write("samples.py", "\n".join(blocks(page, "python")))
+    script = "\n".join([*blocks(page, "sh"), "python samples.py"])
+    outcome = subprocess.run(["bash", "-e", "-c", script], env=env, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_walk_through_shows_the_real_example():
+    assert (ROOT / "examples/speedy.py").read_text() in blocks(
+        ROOT / "docs/own-learner.md", "python"
+    )
