@@ -1,4 +1,4 @@
-"""How often the 95% intervals of the late return hold the truth, at 30 seeds on the default cliff."""
+"""How often the 95% intervals of the late return hold the truth, at the default settings."""
 
 import numpy as np
 

@@ -37,7 +37,8 @@ def solver():
             )
             require_learned(max(abs(v - best.v.flat[0]) for v in (value, other)) < 1e-6, "A solver")
             theirs = min(better, toolbox)
-            work = f"Solving {name}, γ = {gamma}, against {'bettermdptools' if better < toolbox else 'pymdptoolbox'}"
+            quicker = "bettermdptools" if better < toolbox else "pymdptoolbox"
+            work = f"Solving {name}, γ = {gamma}, against {quicker}"
             yield row(work, duration(ours), duration(theirs), theirs / ours, 2)
 
 

@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable
+from typing import Any
 
 
 class HarnessError(ValueError):
@@ -11,9 +12,8 @@ class HarnessError(ValueError):
 
 
 def number(key: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        if low <= float(value) <= high and math.isfinite(value):
-            return float(value)
+    if isinstance(value, numbers.Real) and _within(value, low, high) and math.isfinite(value):
+        return float(value)
     raise HarnessError(f"{key} must be a {_kind('number', low, high)}, not {value!r}.")
 
 
@@ -21,9 +21,8 @@ def whole(key: str, value: object, low: float = -math.inf, high: float = math.in
     """Accepts 1e6 too, since that is how people type a million."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        if low <= int(value) <= high:
-            return int(value)
+    if isinstance(value, numbers.Integral) and _within(value, low, high):
+        return int(value)
     raise HarnessError(f"{key} must be a {_kind('whole number', low, high)}, not {value!r}.")
 
 
@@ -46,6 +45,10 @@ def one_of(key: str, value: object, choices: Iterable[str], separator: str = "="
 def suggestion(word: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def _within(value: Any, low: float, high: float) -> bool:
+    return not isinstance(value, bool) and bool(low <= value <= high)
 
 
 def _kind(noun: str, low: float, high: float) -> str:

@@ -5,6 +5,7 @@ import pty
 import signal
 import subprocess
 import termios
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +53,9 @@ def test_a_run_is_stored_whole_for_a_users_own_client(tmp_path):
     assert expected.q.shape == (30, 4, 12, 4)
     assert np.array_equal(np.load(f"{folder}/curves.npz")["return"], expected.returns)
     assert yaml.safe_load((tmp_path / "config.yaml").read_text())["algo"]["n"] == 5
-    assert {"policy.png", "policy.txt", "learning_curve.png", "map.txt"} <= set(os.listdir(folder))
+    assert {"policy.png", "policy.txt", "learning_curve.png", "map.txt"} <= {
+        path.name for path in Path(folder).iterdir()
+    }
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,8 @@ def test_divergence_stops_the_run():
 
 
 def test_run_stores_nothing_and_imports_no_mlflow(tmp_path):
-    program = "import sys, rlharness; r = rlharness.run(); assert 'exact' not in vars(r); print(r); assert 'mlflow' not in sys.modules"
+    program = "import sys, rlharness; r = rlharness.run(); assert 'exact' not in vars(r); "
+    program += "print(r); assert 'mlflow' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
     assert not list(tmp_path.iterdir())
 

@@ -143,7 +143,7 @@ def test_a_loop_does_not_stand_in_for_the_path_to_the_goal():
 
 
 def test_an_unbounded_optimum_is_said_to_be_so():
-    with pytest.raises(HarnessError, match="unbounded.*gain"):
+    with pytest.raises(HarnessError, match=r"unbounded.*gain"):
         solve(env="river_swim", gamma=1)
     assert "unbounded" in str(rlharness.run(env="river_swim", gamma=1, steps=100, checkpoints=3))
 

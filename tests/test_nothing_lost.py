@@ -1,5 +1,4 @@
 import contextlib
-import os
 import shutil
 import signal
 import socket
@@ -207,4 +206,4 @@ def test_format_1_from_the_oldest_mlflow_still_opens(tmp_path, monkeypatch):
     assert "sarsa" in Workplace(tmp_path).run("compare", run.info.run_id)
     if revision("outputs/mlflow.db") != old:
         assert revision(f"outputs/mlflow.db.backup-{old}") == old
-    assert not os.path.exists("outputs/mlflow.db.draft")
+    assert not (tmp_path / "outputs/mlflow.db.draft").exists()

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -209,7 +210,7 @@ def test_an_edit_inside_a_read_only_package_takes_effect_despite_the_cache(tmp_p
 def test_from_the_command_line_by_either_spelling(place):
     place.add_examples()
     place.run("--config-dir", "conf", "algo=speedy", "algo.momentum=0.2", "episodes=20")
-    script = os.path.join(os.path.dirname(sys.executable), "rlharness")
+    script = Path(sys.executable).with_name("rlharness")
     sweep = [
         script,
         "-cd",

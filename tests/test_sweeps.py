@@ -78,7 +78,14 @@ def test_hydras_sweep_syntax(place):
 
 @pytest.mark.parametrize("launcher", ["basic", "joblib"])
 def test_a_failed_job_is_recorded_and_the_others_go_on(place, launcher):
-    keys = ["algo=sarsa_lambda", "traces=accumulating", "lam=1", "gamma=1", "alpha=1,0.01", "episodes=300"]
+    keys = [
+        "algo=sarsa_lambda",
+        "traces=accumulating",
+        "lam=1",
+        "gamma=1",
+        "alpha=1,0.01",
+        "episodes=300",
+    ]
     errors = place.refuse("-m", *keys, f"hydra/launcher={launcher}")
     assert re.search(r"1 job failed:\n  alpha=1: The values diverged", errors)
     by_name = {run.info.run_name: run for run in place.runs()}

@@ -124,7 +124,7 @@ def test_double_q_picks_with_one_table_and_values_with_the_other():
 
 
 def test_traces_replace_or_accumulate():
-    # Left twice stays in the corner, so the pair's trace is 1, or 1 + 0.9 × 0.5, at the second step.
+    # Left twice stays in the corner, so the second step's trace is 1, or 1 + 0.9 × 0.5.
     def second_update(traces):
         moves, _ = replayed(
             CORNER, [LEFT, LEFT, RIGHT], algo="sarsa_lambda", lam=0.5, traces=traces

@@ -153,7 +153,7 @@ class Run:
 
     def final_map(self, seed: int) -> MDP:
         assert isinstance(self.env, MDP)
-        return self.env.phases[truth.phase_at(self.env, self.steps_taken)[seed]]
+        return self.env.phases[int(truth.phase_at(self.env, self.steps_taken)[seed])]
 
     @cached_property
     def median_seed(self) -> int:

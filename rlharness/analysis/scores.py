@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 class Score(NamedTuple):
     by_episodes: str
-    by_steps: str
+    by_steps: str | None = None  # where the wording differs
     exact: bool = False  # it needs the exact figures, and so depends on γ
     sign: int = 1  # −1 where lower is better
 
@@ -15,7 +15,7 @@ SCORES = {
     "late_return": Score(
         "mean return of the last {late} episodes", "reward collected in the last {late} steps"
     ),
-    "greedy_value": Score(*["exact value of the greedy policy (gamma={gamma})"] * 2, exact=True),
+    "greedy_value": Score("exact value of the greedy policy (gamma={gamma})", exact=True),
     "episodes_to_optimal": Score(
         "episodes until the greedy policy stays optimal (gamma={gamma}; never counts as {never})",
         "steps until the greedy policy stays optimal (gamma={gamma}; never counts as {never})",

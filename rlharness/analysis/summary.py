@@ -73,9 +73,8 @@ class Summary:
         return list(dict.fromkeys(name.partition(".")[0] for name in self.bands))
 
     def describe(self, score: str) -> str:
-        wording = (
-            SCORES[score].by_steps if self.budget.unit == "steps" else SCORES[score].by_episodes
-        )
+        by_episodes, by_steps, *_ = SCORES[score]
+        wording = by_steps if by_steps and self.budget.unit == "steps" else by_episodes
         never = f"{self.budget.size + 1:,}"
         return wording.format(late=f"{self.late:,}", gamma=self.params["gamma"], never=never)
 

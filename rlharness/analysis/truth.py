@@ -49,7 +49,7 @@ class Checkpoints:
     def time_to_optimal(self) -> Array:
         """The first checkpoint from which a seed stays optimal, or inf if it ends otherwise."""
         stays = np.logical_and.accumulate(self.optimal[:, ::-1], axis=1).sum(axis=1)
-        return np.append(self.times, np.inf)[len(self.times) - stays]
+        return np.asarray(np.append(self.times, np.inf)[len(self.times) - stays])
 
 
 def checkpoint_times(count: int, budget: int) -> list[int]:

@@ -42,7 +42,8 @@ def plain_errors() -> Iterator[None]:
         raise HarnessError(f"{error.full_key} needs a value: add {error.full_key}=...") from None
     except OverrideParseException as error:
         raise HarnessError(
-            f"Can't read {error.override}. Write key=value, and quote an unusual value: key=\"'a, b'\"."
+            f"Can't read {error.override}. Write key=value, "
+            "and quote an unusual value: key=\"'a, b'\"."
         ) from None
     except HydraException as error:
         causes = [str(error), str(error.__cause__ or "").partition("\n")[0]]
@@ -76,8 +77,13 @@ class Composer:
         self.parse = functools.lru_cache(maxsize=4096)(self._parse)
         self._composed = functools.cache(self._compose)
 
-    def settings(self, overrides: Sequence[str], values: Mapping[str, Any] = {}) -> Settings:
-        """`values` are set last, and may name groups' choices too."""
+    def settings(
+        self,
+        overrides: Sequence[str],
+        values: Mapping[str, Any] = {},
+        names: Mapping[str, str] = {},
+    ) -> Settings:
+        """`values` are set last, and may be groups' choices. `names` renames those choices."""
         structural, plain = [], {}
         with plain_errors():
             for override in map(self.parse, overrides):
@@ -98,7 +104,7 @@ class Composer:
             config = OmegaConf.create(container)
             for key, value in plain.items():
                 OmegaConf.update(config, key, value, force_add=True)
-            settings = Settings.read(config, choices, plain)
+            settings = Settings.read(config, {**choices, **names}, plain)
         settings.chosen = [self.parse(override).key_or_group for override in structural]
         return settings
 

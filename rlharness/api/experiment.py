@@ -48,7 +48,8 @@ def _claim(node: Any) -> Claim:
         return Claim(**node | {"measure": _function(node.get("measure"))})
     except (TypeError, AttributeError):
         raise HarnessError(
-            f"A claim has text, measure, and expected with tolerance, or above, or below; not {node!r:.200}"
+            f"A claim has text, measure, and expected with tolerance, or above, or below; "
+            f"not {node!r:.200}"
         ) from None
 
 

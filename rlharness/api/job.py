@@ -67,7 +67,11 @@ class Job:
     def fingerprint(self) -> str:
         """Equal only for jobs whose stored results would be. Related jobs share a prefix."""
         plan = self.plan
-        facts = [sorted(self.params.items()), self.exact_omitted, self.checkpoint_times]
+        facts: list[object] = [
+            sorted(self.params.items()),
+            self.exact_omitted,
+            self.checkpoint_times,
+        ]
         facts += [self.checkpoint_seeds, plan.env.digest]
         if self.own_classes:
             # What `setup` makes may come from a data file, which no digest of code would notice.
@@ -91,7 +95,7 @@ class Job:
     def run(
         self,
         progress: Callable[[float], None] = lambda _: None,
-        compiled: Callable[[], None] = lambda: None,
+        compiled: Callable[[], object] = lambda: None,
     ) -> Result:
         """`compiled` is called once nothing remains that could refuse the job."""
         plan, omitted, recorder, watch = self.plan, self.exact_omitted, None, None
@@ -110,7 +114,7 @@ class Job:
             env=plan.env,
             budget=plan.budget,
             training=trainer.run(progress),
-            checkpoints=recorder and recorder.finish(plan.budget.max_steps),
+            checkpoints=recorder.finish(plan.budget.max_steps) if recorder else None,
             exact_omitted=omitted,
             sources=own_sources(self.own_classes),
         )

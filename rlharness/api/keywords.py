@@ -25,14 +25,12 @@ def settings_from(overrides: Sequence[Any], keywords: Mapping[str, Any]) -> Sett
         for part in ("algo", "env")
     )
     values = dict(_flattened(values))
-    learner_class = None if algo is None else _take_learner(algo, values)
-    settings = default_composer().settings([quoted(override) for override in overrides], values)
-    if learner_class is not None:
-        settings.objects["algo"], settings.choices["algo"] = learner_class, learner_class.__name__
-        settings.values["algo"]["_target_"] = f"{learner_class.__module__}.{learner_class.__name__}"
-        settings.unread = {
-            k: m.replace("q_learning", learner_class.__name__) for k, m in settings.unread.items()
-        }
+    cls = None if algo is None else _take_learner(algo, values)
+    named = {"algo": cls.__name__} if cls else {}
+    settings = default_composer().settings([quoted(text) for text in overrides], values, named)
+    if cls:
+        settings.objects["algo"] = cls
+        settings.values["algo"]["_target_"] = f"{cls.__module__}.{cls.__name__}"
     if env is not None:
         for key in settings.typed:
             if key.startswith("env."):

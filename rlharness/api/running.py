@@ -17,10 +17,10 @@ def run(*overrides: str, **keys: Any) -> Result:
     `tracking` key is.
     """
     settings = settings_from(overrides, keys)
-    if "runs" in settings.values.get("experiment", {}):
+    if "experiment" in settings.values:
         name = settings.choices["experiment"]
         raise HarnessError(
-            f"That experiment is many runs. Use the command: rlharness experiment={name}"
+            f"That experiment is a sweep. Use the command: rlharness experiment={name}"
         )
     if not {"checkpoints", "checkpoint_seeds", "score"}.intersection(settings.typed):
         settings.values["checkpoints"] = 0

@@ -135,7 +135,8 @@ def locate(path: str) -> Any:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
         raise HarnessError(
-            f"Can't find _target_ {path}: {error}. Your own code is looked for in the working directory."
+            f"Can't find _target_ {path}: {error}. "
+            "Your own code is looked for in the working directory."
         ) from None
 
 

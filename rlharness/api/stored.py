@@ -56,7 +56,7 @@ def repeat(stored: Result, trust: bool, workers: Any, progress: Callable[[float]
         raise HarnessError(
             "That run's learner was defined in a notebook or script, and can't be imported."
         )
-    values = stored.config | {"workers": workers, "resume": False, "tracking": {}}
+    values: dict[str, Any] = stored.config | {"workers": workers, "resume": False, "tracking": {}}
     values |= {"exact": False, "score": "return", "max_steps": stored.budget.max_steps}
     settings = Settings(values, {part: stored.params[part] for part in PARTS}, [], {}, {})
     with _importable(stored.sources if trust else {}):

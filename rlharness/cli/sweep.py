@@ -63,8 +63,9 @@ def _run_grid(task: Task, grid: Grid, name: str, folder: Path, sweeper: Any) -> 
     stored = lookup.result()
     runs = {key: stored[key] for key in keys if key in stored and grid.settings.values["resume"]}
     missing = [point for key, point in grid.points.items() if key not in runs]
-    reuse = f": reusing {len(runs):,} already stored (resume=false repeats them), running {len(missing):,}"
-    print(f"{len(keys):,} job{'s' * (len(keys) > 1)}{reuse if runs else ''}.")
+    reuse = f": reusing {len(runs):,} already stored (resume=false repeats them)"
+    plan = f"{reuse}, running {len(missing):,}" if runs else ""
+    print(f"{len(keys):,} job{'s' * (len(keys) > 1)}{plan}.")
     announce_size(sum(point.result_bytes for point in missing))
 
     parent = Parent(recorder, folder, name, task.command, own_key)

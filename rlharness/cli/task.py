@@ -69,7 +69,7 @@ class Task:
                 from rlharness.cli.launching import run_launched
 
                 return run_launched(self, settings, hydra, folder)
-            if "runs" in settings.values.get("experiment", {}):
+            if "experiment" in settings.values:
                 from rlharness.cli.sweep import run_sweep
 
                 run_sweep(self, overrides, composer, folder, None)

@@ -1,5 +1,7 @@
 """The training loop. This same code runs compiled, and interpreted under a debugger."""
 
+from typing import cast
+
 import numpy as np
 
 from rlharness.engine.budget import Budget
@@ -23,7 +25,7 @@ class Trial(Compiled):
         self.by_steps = Fixed(budget.unit == "steps")
         self.budget = budget.size
         self.max_steps = budget.max_steps
-        self.state = self.action = np.uint32(0)
+        self.state = self.action = cast(int, np.uint32(0))  # unsigned, as `index` explains
         self.length = self.episodes = self.earlier_steps = self.cut_off = 0
         self.reward = 0.0  # since the last point of the curves
         self.clock = 0  # how much of the budget is spent

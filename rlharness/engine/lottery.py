@@ -11,7 +11,7 @@ FULL = 2**32
 
 def shared(values: Array, dtype: type) -> Array:
     """A read-only array, which all seeds share."""
-    array = np.array(values, dtype)
+    array: Array = np.array(values, dtype)
     array.flags.writeable = False
     return array
 

@@ -73,6 +73,7 @@ def _observed(q: Array, updates: list[Update]) -> Array:
             before = q.flat[entries]
             super().__setitem__(key, value)
             for entry, old in zip(entries, before.tolist(), strict=True):
-                updates.append(Update(*divmod(entry, q.shape[1]), old, float(q.flat[entry])))
+                state, action = divmod(entry, q.shape[1])
+                updates.append(Update(state, action, old, float(q[state, action])))
 
     return q.view(Observed)

@@ -143,7 +143,8 @@ def _slips(action: str) -> list[tuple[int, int]]:
 def _landing(cells: Array, wind: Array, move: tuple[int, int]) -> Array:
     """Where a move leads from each cell, once the wind of the column being left has blown."""
     rows, columns = cells.shape
-    row, column = np.indices(cells.shape, dtype=np.int32)
+    row, column = np.meshgrid(np.arange(rows), np.arange(columns), indexing="ij")
+
     blocked = np.pad(cells == WALL, 1, constant_values=True)
 
     def shifted(down: Array | int, right: int) -> tuple[Array, Array]:
@@ -160,7 +161,7 @@ def _landing(cells: Array, wind: Array, move: tuple[int, int]) -> Array:
 
 
 def _check_goal(mdp: MDP, is_goal: Array, key: str) -> None:
-    beside_goal = mdp.expected(is_goal[mdp.next_state]).any(axis=1)
+    beside_goal = mdp.expected(is_goal[mdp.next_state]).sum(axis=1) > 0
     for start in np.flatnonzero((mdp.start > 0) & ~reachable(mdp.graph.T, beside_goal))[:1]:
         raise HarnessError(
             f"{key}: no goal can be reached from the start at {mdp.name_of(start)} "

@@ -151,5 +151,5 @@ class MDP:
         digest = hashlib.sha256()
         for name, array in self.to_arrays().items():
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()[:24]

@@ -75,7 +75,7 @@ def _digits(space: spaces.Space[Any], value: Any) -> list[int]:
             return [d for part, v in zip(space, value, strict=True) for d in _digits(part, v)]
         case spaces.Dict():
             return [d for key, part in space.items() for d in _digits(part, value[key])]
-    return np.asarray(value).ravel().tolist()
+    return list(np.asarray(value).ravel().tolist())
 
 
 def _assemble(space: spaces.Space[Any], digits: Any) -> Any:

@@ -107,7 +107,7 @@ def _start_distribution(start: Any, states: int) -> Array:
 
 
 def _names(key: str, names: Iterable[object], count: int) -> tuple[str, ...]:
-    names = tuple(map(str, names))
-    if len(names) != count:
-        raise HarnessError(f"{key} has {len(names)} names, and the table needs {count}.")
-    return names
+    texts = tuple(map(str, names))
+    if len(texts) != count:
+        raise HarnessError(f"{key} has {len(texts)} names, and the table needs {count}.")
+    return texts

@@ -83,7 +83,7 @@ def _surely_ending(problem: Decisions) -> Array:
     """The actions after which some policy still ends the episode with certainty."""
     safe = problem.allowed
     while True:
-        doomed = ~problem.can_reach((problem.ends & safe).any(axis=0), safe)
+        doomed = ~problem.can_reach((problem.ends & safe).sum(axis=0) > 0, safe)
         risky = safe & ((problem.onward @ doomed).reshape(safe.shape) > 0)
         if not risky.any():
             return safe

@@ -1,7 +1,6 @@
 """Checks a learner's hyperparameters against their annotations."""
 
 import dataclasses
-import functools
 import math
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -15,7 +14,6 @@ class Between(NamedTuple):
     high: float = math.inf
 
 
-@functools.cache
 def _annotations(cls: Any) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls)}

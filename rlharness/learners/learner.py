@@ -95,7 +95,7 @@ class Learner(Agent):
     chooses_first: ClassVar[bool] = False  # pick the next action before the update, like Sarsa
 
     def __init_subclass__(cls) -> None:
-        dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload]
+        dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)
         for name in {"alpha", "gamma", "q", "policy", "rng", "states", "actions", "outcomes"}:
             if name in cls.__dataclass_fields__:  # type: ignore[attr-defined]
                 raise HarnessError(

@@ -12,9 +12,10 @@ from rlharness.arrays import Array
 from rlharness.render.policy import PolicyView
 from rlharness.render.words import figure
 
-INK, PAPER, UNLEARNED, PATH = "#1a1a1a", "#ffffff", (238, 238, 238), "#d55e00"
+INK, PAPER, PATH = "#1a1a1a", "#ffffff", "#d55e00"
+UNLEARNED = np.uint8(238)  # a light grey
 MARGIN, HEADER, FOOTER, LEAST_WIDTH = 36, 104, 104, 1000
-# The light part of ColorBrewer's YlGnBu: safe for colour blindness, and dark ink shows on all of it.
+# The light part of ColorBrewer's YlGnBu: colour-blind safe, and dark ink shows on all of it.
 _RAMP = np.array(
     [
         (255, 255, 217),
@@ -39,7 +40,8 @@ def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
 
 class Scale:
     def __init__(self, values: Array) -> None:
-        self.low, self.high = (float(values.min()), float(values.max())) if values.size else (0, 0)
+        self.low = float(values.min()) if values.size else 0.0
+        self.high = float(values.max()) if values.size else 0.0
 
     def colours(self, values: Array) -> Array:
         stops = np.linspace(self.low, self.high, len(_RAMP))

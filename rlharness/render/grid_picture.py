@@ -25,10 +25,10 @@ def grid_picture(view: PolicyView) -> bytes:
     comfortable = max(12, min(120, 1100 // columns, 800 // rows))
     size = max(1, min(comfortable, LARGEST_SIDE // max(rows, columns)))
 
-    learned = view.chosen.any(axis=1).reshape(cells.shape) & ~np.isin(cells, list(_FILLS))
+    learned = view.learned.reshape(cells.shape) & ~np.isin(cells, list(_FILLS))
     values = view.q.max(axis=1).reshape(cells.shape)
     scale = Scale(values[learned])
-    colours = np.where(learned[..., None], scale.colours(values), np.uint8(UNLEARNED))
+    colours = np.where(learned[..., None], scale.colours(values), UNLEARNED)
     for mark, fill in _FILLS.items():
         colours[cells == mark] = fill
     body = Image.fromarray(colours).resize((columns * size, rows * size), Image.Resampling.NEAREST)

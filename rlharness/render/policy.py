@@ -49,6 +49,10 @@ class PolicyView:
             env, best.q.reshape(chosen.shape), chosen & shown[:, None], "", caption, best.gamma
         )
 
+    @property
+    def learned(self) -> Array:
+        return np.asarray(self.chosen.any(axis=1))
+
     def paths(self) -> Iterator[list[tuple[int, int]]]:
         """On a grid, the likeliest greedy path from each start, until it ends or joins another."""
         env, walked = self.env, set()

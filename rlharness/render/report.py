@@ -20,7 +20,8 @@ _STYLE_SHEET = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff;
        max-width: 78rem; margin: 1.5rem auto; padding: 0 1rem; }
 h1 { font-size: 1.4rem; overflow-wrap: anywhere; } h2 { font-size: 1.05rem; margin-top: 2rem; }
-.scroll { overflow: auto; max-height: 32rem; } img { max-width: min(100%, 60rem); display: block; margin: 1.5rem 0; }
+.scroll { overflow: auto; max-height: 32rem; }
+img { display: block; margin: 1.5rem 0; }
 table { border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.6rem; text-align: left; border-bottom: 1px solid #ddd; }
 td { white-space: nowrap; } th { position: sticky; top: 0; background: #f2f2f2; }

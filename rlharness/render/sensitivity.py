@@ -99,7 +99,12 @@ def heat_map(ranking: Ranking, across: str, down: str) -> Figure:
         for (row, column), score in np.ndenumerate(scores):
             if not np.isnan(score):
                 dark = sum(image.cmap(image.norm(score))[:3]) < 1.5
-                look = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
+                look: dict[str, Any] = {
+                    "ha": "center",
+                    "va": "center",
+                    "size": 8,
+                    "in_layout": False,
+                }
                 axes.text(column, row, f"{score:.4g}", color="white" if dark else "black", **look)
     axes.set_title(
         f"{env_name(ranking.first.params)}: {ranking.first.describe(ranking.score)}\n"

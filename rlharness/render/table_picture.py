@@ -11,7 +11,7 @@ MOST_HEIGHT = 1400
 
 
 def table_picture(view: PolicyView) -> bytes:
-    env, learned = view.env, view.chosen.any(axis=1)
+    env, learned = view.env, view.learned
     # A large table shows only the states that learned something, and an even sample of those.
     states = (
         np.arange(env.states)
@@ -31,14 +31,14 @@ def table_picture(view: PolicyView) -> bytes:
     draw = ImageDraw.Draw(body)
     for number, strip in enumerate(strips):
         top = number * band
-        colours = np.where(shown[strip, :, None], scale.colours(view.q[strip]), np.uint8(UNLEARNED))
+        colours = np.where(shown[strip, :, None], scale.colours(view.q[strip]), UNLEARNED)
         colours[~env.available[strip]] = 255
         cells = Image.fromarray(colours.transpose(1, 0, 2))
         size = (wide * len(strip), high * env.actions)
         body.paste(cells.resize(size, Image.Resampling.NEAREST), (LABELS, top))
 
         for action in range(0, env.actions, -(-12 // high)):
-            place = (LABELS - 8, top + (action + 0.5) * high)
+            place = (LABELS - 8.0, top + (action + 0.5) * high)
             draw.text(
                 place,
                 env.action_names[action][:12],
@@ -49,7 +49,7 @@ def table_picture(view: PolicyView) -> bytes:
         letters = font(18 if wide >= 60 else 13)
         spacing = int((letters.getlength(env.name_of(strip[-1])) + 24) // wide) + 1
         for column in range(0, len(strip) - spacing // 2, spacing):
-            place = (LABELS + (column + 0.5) * wide, top + size[1] + 5)
+            place = (LABELS + (column + 0.5) * wide, top + size[1] + 5.0)
             draw.text(place, env.name_of(strip[column]), INK, letters, anchor="ma")
 
         for column, action in np.argwhere(shown[strip]).tolist():

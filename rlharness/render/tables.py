@@ -14,7 +14,7 @@ from rlharness.analysis.scores import SCORES
 from rlharness.render.policy import env_name
 from rlharness.render.words import aligned, figure, one_line, percent, with_interval
 
-LATEX_ROWS = 18
+LATEX_ROWS = 8
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "`": r"\textasciigrave{}"}
@@ -43,9 +43,10 @@ def titles(rankings: Sequence[Ranking]) -> list[str]:
             for k in keys
             if k in first.params and k.startswith(("env.", "max_steps"))
         ]
+        where = " ".join([env_name(first.params), *rules])
         better = "higher" if SCORES[ranking.score].sign > 0 else "lower"
         found.append(
-            f"{' '.join([env_name(first.params), *rules])}, {first.budget.size:,} {first.budget.unit}. "
+            f"{where}, {first.budget.size:,} {first.budget.unit}. "
             f"Score: {ranking.score}, the {first.describe(ranking.score)}; {better} is better."
         )
     return found
@@ -88,8 +89,8 @@ def method(ranking: Ranking) -> str:
     if ranking.pairs:
         notes.append(
             "Differences are medians over repetitions, paired, with sign-test intervals that hold "
-            f"together at 95%: Bonferroni over all {ranking.pairs:,} pair{'s' * (ranking.pairs > 1)} "
-            "of runs, since the data picked the best."
+            "together at 95%: the data picked the best, so Bonferroni's correction covers every "
+            f"pair of runs ({ranking.pairs:,})."
         )
     fewest, needed = min(r.seeds for r in ranking.rows), seeds_needed(RISK / max(1, ranking.pairs))
     if fewest == 1:
@@ -136,10 +137,13 @@ def as_csv(rankings: Sequence[Ranking]) -> str:
             }
             records.append(row.run.params | record)
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    columns = list(dict.fromkeys([*record, *(key for r in records for key in r)]))
-    for values in (columns, *([r.get(column) for column in columns] for r in records)):
-        writer.writerow(spreadsheet_text(v) if isinstance(v, str) else v for v in values)
+    columns = dict.fromkeys([*record, *(key for entry in records for key in entry)])
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    header: dict[str, object] = {column: column for column in columns}
+    for entry in (header, *records):
+        writer.writerow(
+            {k: spreadsheet_text(v) if isinstance(v, str) else v for k, v in entry.items()}
+        )
     return text.getvalue()
 
 
@@ -156,7 +160,7 @@ def as_markdown(rankings: Sequence[Ranking]) -> str:
 
 
 def as_latex(rankings: Sequence[Ranking]) -> str:
-    """Floats that need no package. Each ranking is split in two, to fit a page's width."""
+    """Floats that need no package. Each ranking is split in three, to fit a page's width."""
 
     def plain(text: str) -> str:
         return one_line(text).translate(_LATEX)
@@ -165,6 +169,7 @@ def as_latex(rankings: Sequence[Ranking]) -> str:
         texts = [plain(row[column]) for column in columns]
         if numbers:  # real minus signs
             texts[1:] = [text.replace("-{}", "$-$") for text in texts[1:]]
+        texts[0] = rf"\parbox[t]{{0.3\linewidth}}{{\raggedright {texts[0]}\strut}}"
         return " & ".join(texts) + r" \\"
 
     parts = []
@@ -173,7 +178,7 @@ def as_latex(rankings: Sequence[Ranking]) -> str:
         for first in range(0, len(rows), LATEX_ROWS):  # a float can't cross a page
             lines = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
             lines.append(rf"\caption{{{plain(title)} {plain(method(ranking))}}}")
-            for columns in ((0, 1, 2, 3, 4, 5), (0, 6, 7, 8, 9)):
+            for columns in ((0, 1, 2, 3), (0, 4, 5, 6, 8), (0, 7, 9)):
                 lines += [rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}", r"\hline"]
                 lines += [line(header, columns, False), r"\hline"]
                 lines += [line(row, columns, True) for row in rows[first : first + LATEX_ROWS]]

@@ -33,11 +33,11 @@ _USUAL = {"explore": "epsilon_greedy", "q_init": 0, "seed": 0}
 
 def policy_text(view: PolicyView) -> str:
     """The whole policy. Of tied actions, the first is shown."""
-    env, learned, action = view.env, view.chosen.any(axis=1), view.chosen.argmax(axis=1)
+    env, learned, action = view.env, view.learned, view.chosen.argmax(axis=1)
     if env.cells is None:
         rows = [
             (env.name_of(s), env.action_names[action[s]], figure(view.q[s, action[s]]))
-            for s in np.flatnonzero(learned)
+            for s in np.flatnonzero(learned).tolist()
         ]
         return aligned([("state", "action", "Q"), *rows])
     arrows = np.array([ARROWS[name] for name in env.action_names])[action]
@@ -49,7 +49,7 @@ def policy_text(view: PolicyView) -> str:
 def _policy_on_screen(view: PolicyView, blank: str, elsewhere: str) -> str:
     cells = view.env.cells
     if cells is None:
-        fits = view.chosen.any(axis=1).sum() <= SCREEN_STATES
+        fits = view.learned.sum() <= SCREEN_STATES
     else:
         fits = cells.shape[0] <= SCREEN_ROWS and cells.shape[1] <= SCREEN_COLUMNS
     if not fits:
@@ -118,7 +118,7 @@ def _exact_lines(run: Run, exact: Exact) -> Iterator[str]:
         shares = {"is optimal": exact.optimal}
     yield "Seeds whose policy " + ", ".join(f"{k}: {percent(v.mean())}" for k, v in shares.items())
     if 1e-9 < (chance := float(np.median(exact.goal_chance))) < 1 - 1e-9:
-        yield f"Any risk counts as falling or looping; the median chance of the goal is {percent(chance)}"
+        yield f"Any risk counts above; the median chance of the goal is {percent(chance)}"
     if checkpoints := run.checkpoints:
         needed = median_interval(checkpoints.time_to_optimal).centre
         reached = (

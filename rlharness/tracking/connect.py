@@ -35,12 +35,10 @@ def client_for(address: Address) -> MlflowClient:
 
 def experiment_id(client: MlflowClient, address: Address) -> str:
     """Creates the experiment if it is new."""
-    location, tags = None, None
+    # Without that kind, the UI's menus are those for language models.
+    location, tags = None, {"mlflow.experimentKind": "custom_model_development"}
     if address.database:
-        location, tags = (
-            sqlite.artifact_root(address.database),
-            {sqlite.OURS: "beside the database"},
-        )
+        location, tags[sqlite.OURS] = sqlite.artifact_root(address.database), "beside the database"
     elif not str(address.uri).startswith(("http", "databricks")):  # a bare database
         location = (address.outputs / "artifacts").as_uri()
     if (found := client.get_experiment_by_name(address.experiment)) is None:

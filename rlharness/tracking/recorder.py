@@ -19,6 +19,7 @@ from rlharness.errors import HarnessError
 from rlharness.tracking.address import Address, StoreError
 from rlharness.tracking.store import Store
 
+_WRITER = "rlharness.tracking.writer"
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ class BackgroundRecorder(Recorder):
 
     def __init__(self) -> None:
         self._socket, theirs = socket.socketpair()
-        program = f"import sys; sys.path[:] = {sys.path!r}; import rlharness.tracking.writer as w; w.serve()"
+        program = f"import sys; sys.path[:] = {sys.path!r}; from {_WRITER} import serve; serve()"
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", program],

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-import rlharness
+from rlharness import __version__
 from rlharness.analysis.run import Run
 from rlharness.analysis.summary import Summary
 from rlharness.render.policy import env_name
@@ -21,7 +21,7 @@ from rlharness.tracking.store import Store, StoredRun
 def common_tags(kind: str, command: str) -> dict[str, str]:
     return {
         store.KIND: kind,
-        store.VERSION: rlharness.__version__,
+        store.VERSION: __version__,
         store.FORMAT: str(format.VERSION),
         store.COMMAND: command[:4000],
     }
@@ -86,7 +86,8 @@ class Recording:
             shutil.rmtree(keep_at, ignore_errors=True)
             shutil.move(self.folder, keep_at)
             raise StoreError(
-                f"{error}\nThe results are kept in {keep_at.parent}, and the same command records them."
+                f"{error}\nThe results are kept in {keep_at.parent}, "
+                "and the same command records them."
             ) from None
         finally:
             shutil.rmtree(self.folder, ignore_errors=True)

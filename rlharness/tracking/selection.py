@@ -1,6 +1,5 @@
 """Chooses stored runs, and reads them."""
 
-import functools
 import json
 from collections.abc import Sequence
 
@@ -19,7 +18,7 @@ def reader(recorder: Recorder, run: StoredRun) -> format.Reader:
         raise HarnessError(f"Run {run.id[:8]} is {what}.")
     if run.status != "FINISHED":
         raise HarnessError(f"Run {run.id[:8]} is {run.status}, so it has no results.")
-    return functools.partial(recorder.call, Store.read, run)
+    return lambda name: recorder.call(Store.read, run, name)
 
 
 def summary_of(recorder: Recorder, run: StoredRun) -> Summary:

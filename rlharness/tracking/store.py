@@ -153,8 +153,10 @@ class Store:
     @_reported
     def resume(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest finished run of each fingerprint. Those left RUNNING are closed."""
-        wanted, finished = set(fingerprints), {}
-        for run in list(self._search(f"tags.{JOB} LIKE '{os.path.commonprefix(list(wanted))}%'")):
+        wanted = set(fingerprints)
+        finished: dict[str, StoredRun] = {}
+        shared = os.path.commonprefix(list(wanted))  # noqa: RUF071 (they aren't paths)
+        for run in list(self._search(f"tags.{JOB} LIKE '{shared}%'")):
             if run.tags[JOB] not in wanted:
                 continue
             if run.status == "RUNNING":
@@ -178,7 +180,7 @@ class Store:
         """In any experiment, by a unique prefix of the id."""
         if not re.fullmatch("[0-9a-f]{1,32}", prefix := prefix.lower()):
             raise HarnessError(f"{prefix!r} is not a run id, or the start of one.")
-        experiments = [found.experiment_id for found in self.client.search_experiments()]
+        experiments = self._experiments()
         runs = self.client.search_runs(experiments, f"run_id LIKE '{prefix}%'", max_results=4)
         if len(runs) != 1:
             ids = ", ".join(run.info.run_id[:12] for run in runs)
@@ -189,8 +191,8 @@ class Store:
     @_reported
     def by_ids(self, ids: Sequence[str]) -> list[StoredRun]:
         """Those that haven't been deleted, in the order given."""
-        found = {}
-        experiments = [found.experiment_id for found in self.client.search_experiments()]
+        found: dict[str, StoredRun] = {}
+        experiments = self._experiments()
         for first in range(0, len(ids), 50):
             listed = ", ".join(f"'{run_id}'" for run_id in ids[first : first + 50])
             runs = self.client.search_runs(experiments, f"run_id IN ({listed})")
@@ -203,6 +205,9 @@ class Store:
             return (run.folder / name).read_bytes()
         with tempfile.TemporaryDirectory() as folder:
             return Path(self.client.download_artifacts(run.id, name, folder)).read_bytes()
+
+    def _experiments(self) -> list[str]:
+        return [found.experiment_id for found in self.client.search_experiments()]
 
     def _search(self, filter_string: str, page: int = 500) -> Iterator[StoredRun]:
         experiment, token = self.client.get_experiment_by_name(self.address.experiment), None

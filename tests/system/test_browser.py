@@ -45,6 +45,7 @@ def test_the_ui_shows_a_run_its_curve_and_its_picture(place, page):
         page.get_by_role("link", name="sarsa on cliff").first.click()
         run_page = page.url
         page.goto(f"{run_page}/model-metrics")
+        page.get_by_role("searchbox").fill("^return$")
         expect(page.get_by_role("heading", name="return", exact=True)).to_be_visible()
         expect(page.locator(".scatterlayer path.js-line").first).to_be_attached()
         page.goto(f"{run_page}/artifacts")

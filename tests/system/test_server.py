@@ -125,7 +125,8 @@ def test_results_are_kept_when_the_server_dies_during_training(postgres, tmp_pat
     assert process.returncode == 1
     assert "The results are kept" in errors
     with mlflow_server(postgres, tmp_path / "server", port):
-        assert "Recording the results kept" in (output := place.run(*command))
+        output = place.run(*command)
+    assert "Recording the results kept" in output
     assert_no_password(tmp_path, errors, output)
 
 
