@@ -112,13 +112,17 @@ def contender(environment, script, *arguments):
     return [float(word) for word in output.splitlines()[-1].split()]
 
 
-def random_map(rows, columns):
+def random_map(rows, columns, walled_to=None):
     """The keys for a map with scattered walls and traps, and a clear way round its edge."""
     cells = np.random.default_rng(0).choice(list(".#X"), (rows, columns), p=[0.9, 0.08, 0.02])
     cells[0], cells[:, -1] = ".", "."
     cells[0, 0], cells[-1, -1] = "S", "G"
+    if walled_to:
+        cells = np.pad(
+            cells, ((0, walled_to - rows), (0, walled_to - columns)), constant_values="#"
+        )
     WORK.mkdir(exist_ok=True)
-    path = WORK / f"map_{rows}x{columns}.txt"
+    path = WORK / f"map_{rows}x{columns}_{walled_to}.txt"
     path.write_text("\n".join(map("".join, cells)))
     return {"env": "grid", "env.map": str(path)}
 

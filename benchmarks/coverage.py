@@ -4,14 +4,13 @@ import numpy as np
 
 import rlharness
 from rlharness.analysis.intervals import mean_interval, median_interval
-from rlharness.api.groups import CONF
 
 TRIALS = 1000
 
 
 def of_intervals():
     yield "Learner", "Median's interval", "Mean's interval"
-    for algo in sorted(path.stem for path in CONF.glob("algo/*.yaml")):
+    for algo in ("sarsa", "q_learning", "dyna_q", "nstep_sarsa"):
         late = np.array(
             [rlharness.run(algo=algo, seed=seed).late_return for seed in range(TRIALS)]
         ).T

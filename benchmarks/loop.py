@@ -149,18 +149,14 @@ def among_learners():
         "dyna_q_plus",
         "prioritized_sweeping",
     ):
-        small, large = (
-            our_rate(algo=algo, seeds=4, steps=500_000, workers=1, **random_map(n, n))[0]
-            for n in (10, 100)
+        # The same room in a larger table is the same work. On an open map it isn't: episodes are
+        # longer, so there are more traces, and the queue of errors never empties.
+        maps = random_map(10, 10), random_map(10, 10, walled_to=100), random_map(100, 100)
+        small, walled, large = (
+            our_rate(algo=algo, seeds=4, steps=500_000, workers=1, **m)[0] for m in maps
         )
-        yield (
-            f"`{algo}`, 100×100 against 10×10",
-            millions(large),
-            millions(small),
-            f"{large / small:.2f}",
-            "",
-            "",
-        )
+        work = f"`{algo}`, a 10×10 room within 100×100 (all open: {millions(large)})"
+        yield row(work, millions(walled), millions(small), walled / small, 0.8)
 
     bare, steps = our_rate(env="cliff_book", hparams="textbook", episodes=5000, seeds=1000)[0], 0
     began = time.perf_counter()

@@ -36,7 +36,7 @@ def every_learner():
         "Learner",
         "Environment",
         "Cold command",
-        *(f"{how}, {n:,}" for how in ("Command", "Python") for n in (1, 30, 2000)),
+        *(f"{how}, {n:,}" for how in ("Command", "Python") for n in (1, 30, 1000)),
     )
     envs = {
         "cliff": {},
@@ -49,7 +49,7 @@ def every_learner():
             cache = {"RLHARNESS_CACHE": str(folder / "cache")}
             words = [f"algo={algo}", "steps=10000", *(f"{k}={v}" for k, v in keys.items())]
             cold = timed((*OURS, *words), folder, **cache).seconds
-            sized = [[*words, f"seeds={seeds}"] for seeds in (1, 30, 2000)]
+            sized = [[*words, f"seeds={seeds}"] for seeds in (1, 30, 1000)]
             commands = [timed((*OURS, *run), folder, **cache) for run in sized]
             calls = [from_python(f"run(*{run})", folder, **cache)[1:] for run in sized]
             yield (

@@ -76,6 +76,8 @@ def test_a_run_is_stored_whole_for_a_users_own_client(tmp_path):
         ("-m algo=sarsa,q_learning n=1,5", "No job reads n"),
         ("-m alpha=interval(0.1,1)", "needs hydra/sweeper=optuna"),
         ("-m seed=range(1000) q_init=range(1000)", "at most 100,000 jobs"),
+        ("algo=null", "takes a name"),
+        ("alpha=${nope}", "nope"),
         ("sovle", "Did you mean solve?"),
         ("solve seeds=3", "solve doesn't read seeds"),
         ("replay --actions up", "several starts"),
@@ -94,6 +96,12 @@ def test_hydras_own_flags_work(place):
     config = yaml.safe_load(place.run("--cfg", "job", "--resolve", "algo=nstep_sarsa", "n=3"))
     assert config["algo"]["n"] == 3
     assert "multirun" in place.run("--hydra-help")
+
+
+def test_one_key_can_follow_another(place):
+    assert "alpha=0.3 gamma=0.9 epsilon=0.3" in place.run(
+        "alpha=0.3", "epsilon=${alpha}", "episodes=5"
+    )
 
 
 def test_solve_prints_the_policy_and_values(place):

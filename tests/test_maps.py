@@ -38,7 +38,10 @@ def test_a_map_as_people_save_it(tmp_path_factory, separator, ending, indent, ca
     assert map_text(read_map(path, "env.map")) == CLEAN
 
 
-@pytest.mark.parametrize("title", ["My maze", "# Level 2: the six rooms", "Rooms,,,"])
+@pytest.mark.parametrize(
+    "title",
+    ["My maze", "# Level 2: the six rooms", "Rooms,,,", "sep=,", "Rooms\nby a teacher", "```"],
+)
 def test_a_title_line_is_passed_over(title):
     assert map_text(parse_map(f"{title}\n\n{CLEAN}", "titled")) == CLEAN
 

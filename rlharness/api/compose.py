@@ -49,7 +49,15 @@ def plain_errors() -> Iterator[None]:
         causes = [str(error), str(error.__cause__ or "").partition("\n")[0]]
         raise HarnessError("\n".join(causes).strip()) from None
     except OmegaConfBaseException as error:
-        raise HarnessError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
+        raise HarnessError(
+            f"{error.full_key or 'A setting'}: {str(error).splitlines()[0]}"
+        ) from None
+    except ValueError as error:
+        if not str(error).startswith("Config group override"):
+            raise
+        raise HarnessError(
+            f"Each of {', '.join(GROUPS)} takes a name. rlharness --help lists them."
+        ) from None
 
 
 def quoted(override: str) -> str:

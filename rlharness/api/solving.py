@@ -7,6 +7,7 @@ from rlharness.api.keywords import settings_from
 from rlharness.api.parts import build_env
 from rlharness.api.settings import Settings
 from rlharness.envs.mdp import MDP
+from rlharness.envs.stepped import Environment
 from rlharness.errors import HarnessError, number
 from rlharness.exact import optimal
 
@@ -15,15 +16,23 @@ def solve(*overrides: str, **keys: Any) -> optimal.Solution:
     """The optimal values and policy or, where `epsilon` is given, the best ε-greedy ones."""
     if not isinstance(keys.get("algo", ""), str):
         raise HarnessError("solve doesn't read algo.")
+    if (
+        isinstance(keys.get("env"), MDP)
+        and not overrides
+        and keys.keys() - {"epsilon"} == {"env", "gamma"}
+    ):
+        # No default is needed, and composing them would take longer than a small table does.
+        return _solve(keys["env"], keys["gamma"], keys.get("epsilon", 0))
     return solve_settings(settings_from(overrides, keys))
 
 
 def solve_settings(settings: Settings) -> optimal.Solution:
     settings.require_only("solve", ("env", "gamma", "epsilon", "hparams"))
-    gamma = number("gamma", settings.values["gamma"], 0, 1)
-    epsilon = (
-        number("epsilon", settings.values["epsilon"], 0, 1) if "epsilon" in settings.typed else 0
-    )
-    if not isinstance(env := build_env(settings), MDP):
+    epsilon = settings.values["epsilon"] if "epsilon" in settings.typed else 0
+    return _solve(build_env(settings), settings.values["gamma"], epsilon)
+
+
+def _solve(env: Environment, gamma: object, epsilon: object) -> optimal.Solution:
+    if not isinstance(env, MDP):
         raise HarnessError(NO_TABLE)
-    return optimal.solve(env, gamma, epsilon)
+    return optimal.solve(env, number("gamma", gamma, 0, 1), number("epsilon", epsilon, 0, 1))

@@ -10,6 +10,8 @@ import signal
 from types import FrameType
 from typing import TYPE_CHECKING
 
+import psutil
+
 if TYPE_CHECKING:
     from rlharness.tracking.recorder import BackgroundRecorder
 
@@ -23,8 +25,6 @@ def install() -> None:
 
 
 def _stop(number: int, _: FrameType | None) -> None:
-    import psutil
-
     for child in psutil.Process().children(recursive=True):  # a launcher's workers, or the UI
         if recorder is None or child.pid != recorder.process.pid:
             with contextlib.suppress(psutil.Error):

@@ -7,7 +7,7 @@ from omegaconf import DictConfig
 from rlharness.api.compose import Composer
 from rlharness.cli.grid import Grid
 from rlharness.cli.parent import Parent, failure_list
-from rlharness.cli.task import Task
+from rlharness.cli.task import Task, as_typed
 from rlharness.errors import HarnessError
 from rlharness.tracking.address import Address
 from rlharness.tracking.store import ERROR
@@ -19,7 +19,9 @@ class Search:
             raise HarnessError("tune takes a grid, so it can't use another hydra/sweeper.")
         hydra, tracking = config.hydra, config.tracking
         declared = [f"{key}={value}" for key, value in (hydra.sweeper.get("params") or {}).items()]
-        overrides = [composer.parse(override) for override in (*declared, *hydra.overrides.task)]
+        overrides = [
+            composer.parse(override) for override in (*declared, *as_typed(hydra.overrides.task))
+        ]
         task.naming_keys = [o.key_or_group for o in overrides if o.is_sweep_override()]
         Grid(
             composer, [[_representative(override) for override in overrides]]

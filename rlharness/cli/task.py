@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from rlharness.api.compose import Composer, plain_errors
 from rlharness.api.settings import Settings
@@ -58,7 +58,7 @@ class Task:
 
     def _run(self, config: DictConfig, hydra: Any) -> float | None:
         composer, folder = _composer(hydra), Path(hydra.runtime.output_dir)
-        overrides = list(hydra.overrides.task)
+        overrides = as_typed(hydra.overrides.task)
         if str(self.home) not in sys.path:
             sys.path.append(str(self.home))
         with contextlib.chdir(self.home), _removed_if_empty(folder), plain_errors():
@@ -108,8 +108,15 @@ class SearchHook(Callback):
                 exit_with(str(error))
 
 
+def as_typed(overrides: ListConfig) -> list[str]:
+    """Iterating over the list itself would resolve a ${...} in the wrong place."""
+    return cast(list[str], OmegaConf.to_container(overrides))
+
+
 def _composer(hydra: Any) -> Composer:
-    search_path = [override for override in hydra.overrides.hydra if "hydra.searchpath" in override]
+    search_path = [
+        override for override in as_typed(hydra.overrides.hydra) if "hydra.searchpath" in override
+    ]
     return Composer(GlobalHydra.instance().config_loader(), hydra.job.config_name, search_path)
 
 

@@ -121,8 +121,9 @@ def advance(trials: list[Trial], count: int, until: int, turns: int) -> bool:
         if done == count:
             return True
         for lane in range(done, min(done + LANES, count)):
-            if trials[lane].clock < until:
-                trials[lane].step()
+            trial = trials[lane]
+            if trial.clock < until:
+                trial.step()
             else:
                 swap(trials, lane, done)
                 done += 1

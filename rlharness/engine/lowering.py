@@ -116,7 +116,9 @@ def _read(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) -
 
 def _view(context: Any, builder: Any, array_type: Any, field: ArrayField, words: Any) -> Any:
     def word(index: int) -> Any:
-        return builder.load(builder.gep(words, [cgutils.intp_t(index)]))
+        value = builder.load(builder.gep(words, [cgutils.intp_t(index)]))
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))  # see `_item`
+        return value
 
     shape = [word(1 + axis) for axis in range(field.ndim)]
     if field.last_axis is not None:
@@ -177,7 +179,11 @@ def _generality(number: Any) -> int:
 def _item(_: Any, structs: StructArray, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         size = cgutils.intp_t(structs.item.layout.dtype.itemsize)
-        return builder.gep(arguments[0], [builder.mul(arguments[1], size)])
+        address = builder.gep(arguments[0], [builder.mul(arguments[1], size)])
+        # An array's address and shape hold only until the next swap. Passing the struct's address
+        # through an empty instruction keeps LLVM from reusing them between two look-ups.
+        opaque = ir.FunctionType(address.type, [address.type])
+        return builder.asm(opaque, "", "=r,0", [address], side_effect=True)
 
     return structs.item(structs, types.intp), build
 

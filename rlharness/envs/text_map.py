@@ -1,5 +1,6 @@
 """Reads a map drawn in text into an array of characters."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -39,10 +40,10 @@ def parse_map(text: str, name: str) -> Array:
     lines = {
         number: line
         for number, line in enumerate(text.replace("\xa0", " ").splitlines(), start=1)
-        if line.strip(_MARGIN)
+        if line.strip(_MARGIN) and not line.startswith(("```", "sep="))  # a fence; Excel's hint
     }
-    if len(lines) > 1 and _is_title(lines[min(lines)]):
-        del lines[min(lines)]
+    for number in list(itertools.takewhile(lambda n: _is_title(lines[n]), list(lines)[:-1])):
+        del lines[number]
     if not lines:
         raise HarnessError(f"{name} is empty. Draw a map with {LEGEND}.")
     rows = {number: line.translate(_DROP_SEPARATORS) for number, line in lines.items()}

@@ -127,7 +127,7 @@ def _exact_lines(run: Run, exact: Exact) -> Iterator[str]:
         seeds, count = checkpoints.regret.shape
         yield (
             f"{run.budget.unit.capitalize()} to become optimal: {reached} "
-            f"({count} checkpoints on {seeds:,} of {run.seeds:,} seeds)"
+            f"({count} checkpoint{'s' * (count > 1)} on {seeds:,} of {run.seeds:,} seeds)"
         )
 
 
