@@ -1,8 +1,6 @@
 """Checked settings, ready to train."""
 
-import hashlib
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,12 +9,11 @@ from rlharness.analysis import truth
 from rlharness.analysis.run import NO_TABLE, UNBOUNDED
 from rlharness.analysis.scores import SCORES
 from rlharness.api import parts
+from rlharness.api.identity import fingerprint_of, params_of
 from rlharness.api.result import Result
 from rlharness.api.settings import Settings
 from rlharness.api.sources import own_sources
 from rlharness.engine.budget import Budget
-from rlharness.engine.code import Code, is_ours, source_digest
-from rlharness.engine.layout import Layout
 from rlharness.engine.machine import available_cores
 from rlharness.engine.plan import Plan
 from rlharness.engine.train import Trainer, Watch
@@ -43,54 +40,12 @@ class Job:
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        """Only what affects the result, under the names that users type."""
-        settings, budget = self.settings, self.plan.budget
-        values, choices = settings.values, settings.choices
-        params = {"algo": choices["algo"], "env": choices["env"]}
-        params |= {
-            "alpha": values["alpha"],
-            "gamma": values["gamma"],
-            "explore": choices["explore"],
-        }
-        params |= dict(_arguments(settings, "explore")) | dict(_arguments(settings, "algo"))
-        params |= {
-            "q_init": values["q_init"],
-            budget.unit: budget.size,
-            "max_steps": budget.max_steps,
-        }
-        params |= {"seeds": self.plan.seeds, "seed": self.plan.seed} | dict(
-            _arguments(settings, "env")
-        )
-        return {key: _canonical(value) for key, value in params.items()}
+        return params_of(self.settings, self.plan)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal only for jobs whose stored results would be. Related jobs share a prefix."""
-        plan = self.plan
-        facts: list[object] = [
-            sorted(self.params.items()),
-            self.exact_omitted,
-            self.checkpoint_times,
-        ]
-        facts += [self.checkpoint_seeds, plan.env.digest]
-        if self.own_classes:
-            # What `setup` makes may come from a data file, which no digest of code would notice.
-            trial = plan.first_trial()
-            memory = Layout.of(trial.learner, plan.env.actions).leaves(trial.learner)
-            facts += [Code([*self.own_classes, dict(memory)]).digest]
-        else:
-            facts += [repr(type(plan.learner)), repr(type(plan.policy))]
-        package = source_digest("envs", "learners", "engine", "exact", "analysis", "api")
-        return (
-            package[:8]
-            + plan.env.digest[:8]
-            + hashlib.sha256(repr(facts).encode()).hexdigest()[:24]
-        )
-
-    @property
-    def own_classes(self) -> list[type]:
-        classes = [type(self.plan.learner), type(self.plan.policy)]
-        return [] if all(map(is_ours, classes)) else classes
+        measured = (self.exact_omitted, self.checkpoint_times, self.checkpoint_seeds)
+        return fingerprint_of(self.plan, [sorted(self.params.items()), measured])
 
     def run(
         self,
@@ -116,7 +71,7 @@ class Job:
             training=trainer.run(progress),
             checkpoints=recorder.finish(plan.budget.max_steps) if recorder else None,
             exact_omitted=omitted,
-            sources=own_sources(self.own_classes),
+            sources=own_sources(plan),
         )
 
 
@@ -141,15 +96,11 @@ def build_job(settings: Settings, env: Environment | None = None) -> Job:
         interpreted=flag("interpreted", values["interpreted"]),
     )
     flag("resume", values["resume"])
-    omitted, times = (
-        _why_no_exact(settings, env),
-        _checkpoint_times(values["checkpoints"], plan.budget),
-    )
+    omitted = _why_no_exact(settings, env)
+    times = _checkpoint_times(values["checkpoints"], plan.budget)
     seeds = min(whole("checkpoint_seeds", values["checkpoint_seeds"], 1), plan.seeds)
-    if omitted:
-        for key in (
-            {"checkpoints", "checkpoint_seeds"}.intersection(settings.typed) if times else ()
-        ):
+    if omitted and times:
+        for key in {"checkpoints", "checkpoint_seeds"}.intersection(settings.typed):
             settings.unread[key] = f"{key} needs exact figures. {omitted}"
         times = []
     plan.check_memory(working_bytes=seeds * len(times) * (40 + env.available.size // 4))
@@ -195,19 +146,3 @@ def _checkpoint_times(setting: Any, budget: Budget) -> list[int]:
     if isinstance(setting, list):
         return sorted({whole("A checkpoint", time, 1, budget.size) for time in setting})
     return truth.checkpoint_times(whole("checkpoints", setting, 0, MAX_CHECKPOINTS), budget.size)
-
-
-def _arguments(settings: Settings, part: str) -> Iterator[tuple[str, Any]]:
-    waiting = [(f"{part}.{name}", value) for name, value in settings.arguments(part).items()]
-    for key, value in waiting:
-        if isinstance(value, dict):
-            waiting += [(f"{key}.{name}", inner) for name, inner in value.items()]
-        elif value is not None and "\n" not in str(value):  # a drawn map is an artifact
-            yield settings.spelling.get(key, key), value
-
-
-def _canonical(value: Any) -> Any:
-    """So that gamma=1 and gamma=1.0 are the same setting."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return int(value)
-    return json.dumps(value, separators=(",", ":")) if isinstance(value, list) else value

@@ -5,14 +5,19 @@ import inspect
 from pathlib import Path
 
 from rlharness.engine.code import Code, is_ours
+from rlharness.engine.plan import Plan
 
 NOTEBOOK = "__main__.py"
 
 
-def own_sources(classes: list[type]) -> dict[str, str]:
+def own_classes(plan: Plan) -> list[type]:
+    return [cls for cls in (type(plan.learner), type(plan.policy)) if not is_ours(cls)]
+
+
+def own_sources(plan: Plan) -> dict[str, str]:
     """Each module's whole file, under its import path. From a notebook, just the functions."""
     sources: dict[str, str] = {}
-    for function in Code(classes).functions:
+    for function in Code(own_classes(plan)).functions:
         path = Path(function.__code__.co_filename)
         if is_ours(function) or path.name == "<string>":
             continue

@@ -79,7 +79,9 @@ class Grid:
                 limited = itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1)
                 values = [f"{key}={value}" for value in limited]
             else:
-                raise HarnessError(f"{override.input_line.lstrip('+')} needs hydra/sweeper=optuna.")  # type: ignore[union-attr]
+                raise HarnessError(
+                    f"That range of {override.key_or_group} needs hydra/sweeper=optuna."
+                )
             if len(values) > 1 and override.key_or_group.startswith(_SHARED_KEYS):
                 raise HarnessError(
                     f"{override.key_or_group} holds for a whole sweep, and can't be swept."
@@ -94,9 +96,8 @@ class Grid:
         if not (expand_experiments and "experiment" in settings.values):
             self._add_job(overrides, settings)
             return
-        experiment = Experiment.read(
-            name := settings.choices["experiment"], settings.values["experiment"]
-        )
+        name = settings.choices["experiment"]
+        experiment = Experiment.read(name, settings.values["experiment"])
         members = self.experiments.setdefault(name, (experiment, set()))[1]
         for run in experiment.runs:
             for combined in self._combinations([*run, *overrides]):

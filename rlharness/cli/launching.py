@@ -1,12 +1,12 @@
 """Jobs that go through a Hydra launcher, such as joblib's or submitit's: both ends."""
 
 import contextlib
-import dataclasses
 import functools
 import io
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -92,11 +92,9 @@ def _polling(parent: Parent, jobs: int, progress: Callable[[float], None]) -> It
 
 def run_launched(task: Task, settings: Settings, hydra: Any, folder: Path) -> float:
     """The worker's end. Returns the median score, which is what Optuna optimises."""
-    granted = _cores_granted(hydra.launcher)
     job = build_job(settings)
-    job = dataclasses.replace(
-        job, plan=dataclasses.replace(job.plan, workers=min(job.plan.workers, granted))
-    )
+    workers = min(job.plan.workers, _cores_granted(hydra.launcher))
+    job = replace(job, plan=replace(job.plan, workers=workers))
     recorder = task.recorder or _worker_recorder(settings.address(task.home))
     recorder.call(Store.open)
     name = label(job.params, task.naming_keys)

@@ -38,18 +38,14 @@ def run_sweep(
     assert task.recorder is not None
     task.recorder.connect(grid.settings.address(task.home))
     titles = [experiment.title for experiment, _ in grid.experiments.values()]
-    name = (
-        grid.settings.given_name
-        or "; ".join(titles)
-        or f"sweep over {', '.join(grid.naming_keys) or 'one job'}"
-    )
+    swept = ", ".join(grid.naming_keys) or "one job"
+    name = grid.settings.given_name or "; ".join(titles) or f"sweep over {swept}"
     comparison, runs, failures = _run_grid(task, grid, name, folder, sweeper)
     if task.tuning and comparison:
-        points = {run.id: grid.points[key] for key, run in runs.items() if key in grid.points}
+        points = {run.id: grid.points[key] for key, run in runs.items()}
         winners = Grid(composer, second_round(comparison, points), expand_experiments=False)
-        failures += _run_grid(
-            task, winners, f"winners of {name}", folder / "winners", sweeper
-        ).failures
+        second = _run_grid(task, winners, f"winners of {name}", folder / "winners", sweeper)
+        failures += second.failures
     if failures:
         raise HarnessError(failure_list(failures))
 

@@ -4,6 +4,7 @@ Numba's cache notices edits to one file only. This follows methods to the functi
 and constants that they name, so it serves classes defined in a notebook as well.
 """
 
+import enum
 import functools
 import hashlib
 import inspect
@@ -50,7 +51,7 @@ class Code:
         thing = getattr(thing, "py_func", thing) if callable(thing) else thing
         if isinstance(thing, np.ndarray):
             self._note(thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).digest())
-        elif isinstance(thing, int | float | complex | str | bytes | np.generic | None):
+        elif isinstance(thing, int | float | complex | str | bytes | np.generic | enum.Enum | None):
             self._note(thing)
         elif isinstance(thing, tuple | list | dict):
             self._note(len(thing))

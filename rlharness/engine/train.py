@@ -14,6 +14,7 @@ from rlharness.engine import loop
 from rlharness.engine.batch import Batch, CompiledBatch, InterpretedBatch
 from rlharness.engine.code import is_ours
 from rlharness.engine.layout import Layout
+from rlharness.engine.outside import step_outside
 from rlharness.engine.plan import Plan, Training
 from rlharness.envs.stepped import SteppedEnv
 from rlharness.errors import HarnessError
@@ -119,7 +120,7 @@ class Trainer:
             batch = self.make_batch(seeds)
             env = self.plan.env
             work = (
-                self.step_outside(env, batch, seeds)
+                step_outside(env, batch, self.plan, seeds.start)
                 if isinstance(env, SteppedEnv)
                 else self.advance(batch, seeds)
             )
@@ -167,22 +168,6 @@ class Trainer:
                 self.check_values(seeds)
                 steps = batch.read("earlier_steps") + batch.read("length")
                 watch.look(position, seeds, self.result.q[seeds.start : seeds.stop], steps)
-        yield
-
-    def step_outside(self, env: SteppedEnv, batch: Batch, seeds: range) -> Iterator[None]:
-        assert env.outside is not None
-        react, (fresh_copy, state_of, actions) = batch.call, env.outside
-        seed: int | None = int(streams(self.plan.seed, seeds)[0][0] >> np.uint64(33))
-        outside, unreported = fresh_copy(), 0
-        while batch.column("clock")[0] < self.plan.budget.size:
-            action = react(state_of(outside.reset(seed=seed)[0]), 0.0, False, False)
-            seed = None
-            while action != loop.EPISODE_OVER:
-                seen, reward, terminated, truncated, _ = outside.step(actions[action])
-                action = react(state_of(seen), float(reward), terminated, truncated)
-                if (unreported := unreported + 1) == 10_000:
-                    unreported = 0
-                    yield
         yield
 
     def check_values(self, seeds: range) -> None:

@@ -1,8 +1,11 @@
 """A policy with no grid: the Q-table as colour, a column for each state, in strips."""
 
+import math
+
 import numpy as np
 from PIL import Image, ImageDraw
 
+from rlharness.arrays import Array
 from rlharness.render.canvas import INK, PAPER, UNLEARNED, Scale, font, framed
 from rlharness.render.policy import PolicyView
 
@@ -11,56 +14,59 @@ MOST_HEIGHT = 1400
 
 
 def table_picture(view: PolicyView) -> bytes:
-    env, learned = view.env, view.learned
-    # A large table shows only the states that learned something, and an even sample of those.
-    states = (
-        np.arange(env.states)
-        if env.states <= STRIP_STATES or not learned.any()
-        else np.flatnonzero(learned)
-    )
-    most = STRIP_STATES * max(1, min(MOST_STRIPS, MOST_HEIGHT // (12 * env.actions)))
-    states = states[:: -(-len(states) // most)]
+    env, states = view.env, _states_shown(view)
     strips = [states[first : first + STRIP_STATES] for first in range(0, len(states), STRIP_STATES)]
     wide = min(200, WIDTH // len(strips[0]))
     high = max(1, min(56, wide, MOST_HEIGHT // (len(strips) * env.actions)))
     band = env.actions * high + 40
 
-    shown = env.available & learned[:, None]
-    scale = Scale(view.q[shown])
+    scale = Scale(view.q[env.available & view.learned[:, None]])
     body = Image.new("RGB", (LABELS + wide * len(strips[0]), band * len(strips)), PAPER)
-    draw = ImageDraw.Draw(body)
     for number, strip in enumerate(strips):
-        top = number * band
-        colours = np.where(shown[strip, :, None], scale.colours(view.q[strip]), UNLEARNED)
-        colours[~env.available[strip]] = 255
-        cells = Image.fromarray(colours.transpose(1, 0, 2))
-        size = (wide * len(strip), high * env.actions)
-        body.paste(cells.resize(size, Image.Resampling.NEAREST), (LABELS, top))
-
-        for action in range(0, env.actions, -(-12 // high)):
-            place = (LABELS - 8.0, top + (action + 0.5) * high)
-            draw.text(
-                place,
-                env.action_names[action][:12],
-                INK,
-                font(min(18, max(high - 2, 11))),
-                anchor="rm",
-            )
-        letters = font(18 if wide >= 60 else 13)
-        spacing = int((letters.getlength(env.name_of(strip[-1])) + 24) // wide) + 1
-        for column in range(0, len(strip) - spacing // 2, spacing):
-            place = (LABELS + (column + 0.5) * wide, top + size[1] + 5.0)
-            draw.text(place, env.name_of(strip[column]), INK, letters, anchor="ma")
-
-        for column, action in np.argwhere(shown[strip]).tolist():
-            x, y = LABELS + column * wide, top + action * high
-            centre, greedy = (x + wide / 2, y + high / 2), view.chosen[strip[column], action]
-            if wide >= 90 and high >= 24:
-                text = f"{view.q[strip[column], action]:.4g}"
-                draw.text(
-                    centre, f"● {text}" if greedy else text, INK, font(16, greedy), anchor="mm"
-                )
-            elif greedy:
-                draw.circle(centre, max(2, min(wide, high) / 4), INK)
+        body.paste(_cells(view, strip, scale, wide, high), (LABELS, number * band))
+        _label(ImageDraw.Draw(body), view, strip, number * band, wide, high)
     key = f"●: greedy action.  A column for each state ({len(states):,} of {env.states:,})."
     return framed(body, view, scale, "Colour: Q", key)
+
+
+def _states_shown(view: PolicyView) -> Array:
+    """Of a large table, an even sample of the states that learned something."""
+    states = np.arange(view.env.states)
+    if len(states) > STRIP_STATES and view.learned.any():
+        states = states[view.learned]
+    most = STRIP_STATES * max(1, min(MOST_STRIPS, MOST_HEIGHT // (12 * view.env.actions)))
+    return states[:: math.ceil(len(states) / most)]
+
+
+def _cells(view: PolicyView, strip: Array, scale: Scale, wide: int, high: int) -> Image.Image:
+    q, available = view.q[strip], view.env.available[strip]
+    shown = available & view.learned[strip, None]
+    colours = np.where(shown[..., None], scale.colours(q), UNLEARNED)
+    colours[~available] = 255
+    size = (wide * len(strip), high * view.env.actions)
+    image = Image.fromarray(colours.transpose(1, 0, 2)).resize(size, Image.Resampling.NEAREST)
+    draw = ImageDraw.Draw(image)
+    for column, action in np.argwhere(shown).tolist():
+        centre = ((column + 0.5) * wide, (action + 0.5) * high)
+        greedy = bool(view.chosen[strip[column], action])
+        if wide >= 90 and high >= 24:
+            text = f"{'● ' * greedy}{q[column, action]:.4g}"
+            draw.text(centre, text, INK, font(16, greedy), anchor="mm")
+        elif greedy:
+            draw.circle(centre, max(2, min(wide, high) / 4), INK)
+    return image
+
+
+def _label(
+    draw: ImageDraw.ImageDraw, view: PolicyView, strip: Array, top: int, wide: int, high: int
+) -> None:
+    """Names as many of the actions and states as there is room for."""
+    env, letters = view.env, font(min(18, max(high - 2, 11)))
+    for action in range(0, env.actions, math.ceil(12 / high)):
+        beside = (LABELS - 8, top + (action + 0.5) * high)
+        draw.text(beside, env.action_names[action][:12], INK, letters, anchor="rm")
+    letters = font(18 if wide >= 60 else 13)
+    spacing = int((letters.getlength(env.name_of(strip[-1])) + 24) // wide) + 1
+    for column in range(0, len(strip) - spacing // 2, spacing):
+        below = (LABELS + (column + 0.5) * wide, top + env.actions * high + 5)
+        draw.text(below, env.name_of(strip[column]), INK, letters, anchor="ma")
