@@ -5,7 +5,7 @@ import platform
 
 from benchmarks import commands, coverage, loop, scaling, wide
 from benchmarks.bench import WORK
-from rlharness.engine.code import PACKAGE
+from rlharness.code_digest import PACKAGE
 from rlharness.engine.machine import available_cores
 from rlharness.tracking.address import configure_mlflow
 

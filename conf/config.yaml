@@ -48,7 +48,7 @@ hydra:
   output_subdir: null
   callbacks:
     rlharness:
-      _target_: rlharness.cli.task.SearchHook
+      _target_: rlharness.cli.task.SweepHook
   run:
     dir: outputs/runs/${now:%Y-%m-%d_%H-%M-%S}_${unique:}
   sweep:

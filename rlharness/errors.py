@@ -32,13 +32,15 @@ def flag(key: str, value: object) -> bool:
     raise HarnessError(f"{key} must be true or false, not {value!r}.")
 
 
-def one_of(key: str, value: object, choices: Iterable[str], separator: str = "=") -> str:
+def one_of(
+    key: str, value: object, choices: Iterable[str], separator: str = "=", advice: str = ""
+) -> str:
     choices = list(choices)
     if isinstance(value, str) and value in choices:
         return value
     raise HarnessError(
         f"{key}{separator}{value} is not a choice.{suggestion(str(value), choices)}"
-        f" The choices are {', '.join(choices)}."
+        f" The choices are {', '.join(choices)}.{advice}"
     )
 
 

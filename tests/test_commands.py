@@ -76,6 +76,12 @@ def test_a_run_is_stored_whole_for_a_users_own_client(tmp_path):
         ("-m algo=sarsa,q_learning n=1,5", "No job reads n"),
         ("-m alpha=interval(0.1,1)", "needs hydra/sweeper=optuna"),
         ("-m seed=range(1000) q_init=range(1000)", "at most 100,000 jobs"),
+        ("episodes=10,000", ": episodes=10,000 is a list"),
+        ("alpha 0.5", "Write alpha=VALUE"),
+        ("--alpha 0.5", "Write alpha=VALUE"),
+        ("-m alpha=0.1,0.2 --cfg job", "one job's config"),
+        ("tracking.uri=sqlite:///my.db?timeout=5", "takes no options"),
+        ("solve --output policy.pdf", "must end in .png"),
         ("algo=null", "takes a name"),
         ("alpha=${nope}", "nope"),
         ("sovle", "Did you mean solve?"),
@@ -106,7 +112,8 @@ def test_one_key_can_follow_another(place):
 
 def test_solve_prints_the_policy_and_values(place):
     assert "Value from the start (γ=0.9): -7.451073" in place.run("solve")
-    output = place.run("solve", "env=cliff_book", "gamma=1", "epsilon=0.1")
+    output = place.run("solve", "env=cliff_book", "gamma=1", "epsilon=0.1", "-o", "best.png")
+    assert (place.home / "best.png").read_bytes().startswith(b"\x89PNG")
     assert "Best ε-greedy policy" in output
     assert "-20.70767" in output
 

@@ -1,3 +1,7 @@
+import functools
+import operator
+from dataclasses import dataclass
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -8,6 +12,10 @@ from pytest import approx
 import rlharness
 from rlharness import MDP, HarnessError
 from rlharness.envs.spaces import members, numbering
+from rlharness.render.axes_picture import axes_picture
+from rlharness.render.picture import policy_picture
+from rlharness.render.policy import PolicyView
+from rlharness.render.tables import titles
 from tests.helpers import ALGOS, chain, plan_of
 
 
@@ -128,6 +136,8 @@ def test_composite_spaces_are_numbered_in_order():
         ({"env.id": "Taxi-v3"}, "Taxi-v4"),
         ({"env.id": "Nowhere-v0"}, "can't make"),
         ({"env.id": "FrozenLake-v1", "env.kwargs.slipery": False}, "slipery"),
+        ({"env.id": "FrozenLake-v1", "env.kwargs.is_slippery": "no"}, "must be true or false"),
+        ({"env.id": "FrozenLake-v1", "env.kwargs.map_name": "9x9"}, "env.kwargs.map_name='9x9'"),
         ({"env.id": "Blackjack-v1", "checkpoints": 5}, "needs exact figures"),
         ({}, "env.id needs a value"),
     ],
@@ -135,3 +145,53 @@ def test_composite_spaces_are_numbered_in_order():
 def test_refusals(keys, message):
     with pytest.raises(HarnessError, match=message):
         rlharness.run(env="gym", **keys)
+
+
+def test_a_vector_of_environments_is_refused():
+    with pytest.raises(HarnessError, match="vector"):
+        rlharness.run(env=gym.make_vec("FrozenLake-v1", 2))
+
+
+@dataclass
+class Prices:
+    step: float
+
+
+def rewarded(function):
+    return gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), function)
+
+
+def holding(value):
+    env = Corridor()
+    env.extra, env.itself = value, [env]
+    return env
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda k: rewarded(lambda reward: reward - k),
+        lambda k: rewarded((lambda reward: reward - 1) if k == 1 else (lambda reward: reward - 2)),
+        lambda k: rewarded(functools.partial(operator.add, k)),
+        lambda k: holding({"step": k}),
+        lambda k: holding(Prices(k)),
+        lambda k: gym.make("Blackjack-v1", natural=k == 1, sab=False),
+    ],
+)
+def test_a_stepped_environment_is_known_by_all_that_it_holds(make):
+    one, same, other = (plan_of(env=make(k)).env.digest for k in (1, 1, 2))
+    assert one == same != other
+
+
+def test_tables_of_unlike_environments_have_unlike_titles():
+    envs = [rewarded(lambda r: r - 1), rewarded(lambda r: r - 2)]
+    envs += [gym.make("FrozenLake-v1", is_slippery=slips) for slips in (True, False)]
+    rankings = rlharness.compare(rlharness.run(env=e, episodes=2, seeds=1) for e in envs).rankings
+    assert len(set(titles(rankings))) == 4
+    assert "env.kwargs.is_slippery=False" in titles(rankings)[3]
+
+
+def test_blackjack_is_drawn_as_the_players_sum_by_the_dealers_card():
+    view = PolicyView.of_run(rlharness.run(env=gym.make("Blackjack-v1"), episodes=300, seeds=1))
+    assert view.env.action_names == ("stick", "hit")
+    assert policy_picture(view) == axes_picture(view)

@@ -62,6 +62,10 @@ def test_the_parser_gives_a_map_or_a_message(text):
         (b"S..\n..G.\n", "line 2: this row has 4 cells and line 1 has 3"),
         (b"\nS . .\n. ? G\n", r"line 3, column 3: unknown character '\?'"),
         (b"S.oo\n...G\n", "line 1, column 3.*title"),
+        (b"..A.B.C.\nS..#...G\n", "line 1, column 3: unknown character 'A'"),
+        (b"..A.B.C\nS..#...G\n", "line 1, column 3"),
+        (b"SFFHoFFG\nS..#...G\n", "line 1, column 2"),
+        (b"#S  G#\n#  ###\n", "line 1: a space is not a cell"),
         (b"S,,G\n.,.,.\n", "line 1: a cell is empty"),
         (b",S,G\n.,.,\n", "line 1: a cell is empty"),
         (b"...G\n", "no start"),
@@ -155,3 +159,9 @@ def test_river_swim_is_as_published():
 def test_a_bad_table_gets_a_message(table, start, message):
     with pytest.raises(HarnessError, match=message):
         MDP.from_table(table, start)
+
+
+def test_names_may_come_in_arrays():
+    names = {"action_names": np.array(["go", "stay"]), "state_names": np.array(["home"])}
+    mdp = MDP.from_table([[[(1, 0, 0, True)]] * 2], [1], **names)
+    assert (mdp.action_names, mdp.name_of(0)) == (("go", "stay"), "home")

@@ -13,6 +13,7 @@ import yaml
 
 import rlharness
 from rlharness import HarnessError
+from rlharness.cli.single import browsing_hint
 from rlharness.tracking.address import Address, redacted
 from rlharness.tracking.store import JOB, Store
 from tests.helpers import ROOT, Workplace, free_port, wait_until
@@ -113,6 +114,16 @@ def test_an_unreachable_server_is_named_without_its_password(place):
             assert f"{scheme}://me:***@127.0.0.1:{port} doesn't answer" in errors
 
 
+def test_a_password_in_a_config_file_goes_no_further_and_the_command_line_beats_it(place):
+    written, typed = (f"http://{user}:hunter2@127.0.0.1:{free_port()}" for user in ("lab", "me"))
+    config = f"# @package _global_\ndefaults: [textbook]\ntracking: {{uri: '{written}'}}"
+    place.write("conf/hparams/lab.yaml", config)
+    command = ("-cd", "conf", "hparams=lab")
+    assert "http://me:***@" in place.refuse(*command, f"tracking.uri={typed}")
+    assert "would copy the password" in place.refuse(*command, "hydra/launcher=submitit_local")
+    assert "lab:***@" in browsing_hint(Address(place.home, written))
+
+
 def test_passwords_are_redacted_whatever_they_hold():
     assert (
         redacted("at postgresql://me:p@ss/w:rd@host/db failed")
@@ -121,11 +132,14 @@ def test_passwords_are_redacted_whatever_they_hold():
     assert (
         redacted("postgresql://host/db?password=x&a=1") == "postgresql://host/db?password=***&a=1"
     )
+    assert redacted("tracking.uri=me:secret@host:5000") == "tracking.uri=me:***@host:5000"
+    assert redacted("http://me@host:5000") == "http://me@host:5000"
     assert redacted("http://host:5000/path") == "http://host:5000/path"
 
 
 @pytest.mark.parametrize("command", [SWEEP[2:], ("-m", "alpha=0.1,0.2", *SWEEP[2:])])
 def test_results_outlive_a_failing_store_and_the_same_command_records_them(place, command):
+    (place.home / "outputs/artifacts").rmdir()
     place.write("outputs/artifacts", "a file where the folder should be")
     assert "The results are kept in" in place.refuse(*command)
     assert "FINISHED" not in place.statuses()
@@ -140,7 +154,9 @@ def test_results_outlive_a_failing_store_and_the_same_command_records_them(place
     assert not list(place.home.glob("outputs/unrecorded/*"))
 
 
-def test_outputs_can_be_moved_to_any_path(tmp_path, monkeypatch):
+@pytest.mark.parametrize("experiment", ["rlharness", "Default"])
+def test_outputs_can_be_moved_to_any_path(tmp_path, monkeypatch, experiment):
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", experiment)
     old, new = Workplace(tmp_path / "a b é%20?#"), Workplace(tmp_path / "new %41?x=#y")
     old.home.mkdir()
     old.run(*SWEEP, env={"MLFLOW_RUN_ID": "0" * 32})

@@ -77,6 +77,25 @@ def test_one_dreadful_episode_does_not_flatten_the_curve():
         assert high > -13
 
 
+def test_the_summary_shows_the_environments_rules_and_which_map_was_met():
+    keys = drawn("S.G", second_map="G.S\n", slip=0.25, change_step=50)
+    before, after = (str(rlharness.run(**keys, steps=steps, seeds=3)) for steps in (50, 51))
+    assert "slip=0.25" in before
+    assert "after 50 steps: 0 of 3" in before
+    assert "after 50 steps: 3 of 3" in after
+    assert ["on the second map" in text for text in (before, after)] == [False, True]
+
+
+def test_a_key_gets_a_figure_only_where_its_effect_can_be_seen(tmp_path):
+    def figures(*settings):
+        results = [rlharness.run(algo=algo, alpha=alpha, episodes=5) for algo, alpha in settings]
+        return {path.stem for path in rlharness.compare(results).save(tmp_path)}
+
+    diagonal, both = [("sarsa", 0.1), ("q_learning", 0.5)], {"heat_map", "sensitivity_alpha"}
+    assert not figures(*diagonal) & both
+    assert figures(*diagonal, ("sarsa", 0.5)) >= both
+
+
 def test_shares_never_round_to_none_or_all():
     assert [percent(share) for share in (0, 0.001, 0.5, 0.999, 1)] == [
         "0%",

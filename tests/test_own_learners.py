@@ -12,8 +12,8 @@ import rlharness
 from examples.speedy import SpeedyQ
 from rlharness import HarnessError, Learner, check_learner
 from rlharness.api.groups import CONF
-from rlharness.engine.code import PACKAGE
-from tests.helpers import ALGOS, chain, replayed
+from rlharness.code_digest import PACKAGE
+from tests.helpers import ALGOS, chain, plan_of, replayed
 
 SCALE = 1.0
 SHARED = np.zeros(1)
@@ -86,6 +86,78 @@ class GlobalRandom(Plain):
         self.learn(step.state, step.action, self.target(step) + np.random.random())
 
 
+class AlphaAsANumber(Plain):
+    def update(self, step):
+        self.q[step.state, step.action] += self.alpha * step.reward
+
+
+class Misspelt(Plain):
+    def target(self, step):
+        return step.reward * step.done
+
+
+class NeverCalled(Plain):
+    def choose_action(self, state):
+        return 0
+
+
+class Differential(Plain):
+    def setup(self):
+        self.average = 0.0
+
+    def update(self, step):
+        self.average += 0.1 * (step.reward - self.average)
+        self.learn(step.state, step.action, self.target(step) - self.average)
+
+
+def test_a_long_memory_passes_where_it_is_declared():
+    assert check_learner(Differential, long_memory=True) is None
+
+
+@pytest.mark.parametrize("interpreted", [False, True])
+@pytest.mark.parametrize(
+    "view", [np.ravel, lambda q: q[:, 0], lambda q: np.broadcast_to(q, q.shape)]
+)
+def test_a_view_of_another_array_is_refused(view, interpreted):
+    class Viewing(Plain):
+        def setup(self):
+            self.part = view(self.q)
+
+    with pytest.raises(HarnessError, match=r"self\.part and self\.q share memory"):
+        rlharness.run(algo=Viewing, interpreted=interpreted)
+
+
+def test_a_class_can_read_a_key_of_the_run_but_not_set_it():
+    class Reads(Plain):
+        epsilon: float
+
+    class Sets(Plain):
+        steps: int = 3
+
+    assert plan_of(algo=Reads).learner.epsilon == 0.1
+    with pytest.raises(HarnessError, match="steps is also a key of the run"):
+        rlharness.run(algo=Sets)
+
+
+def test_a_hyperparameter_without_an_annotation_gets_advice(place):
+    place.write("bare.py", "from rlharness.learners.sarsa import *\nclass Bare(Sarsa): beta = 1\n")
+    place.write("conf/algo/bare.yaml", "_target_: bare.Bare\nbeta: 2\n")
+    assert "beta: float" in place.refuse("-cd", "conf", "algo=bare")
+
+
+def test_the_files_that_a_learner_imports_are_stored_with_it(place):
+    place.add_examples()
+    text = (place.home / "speedy.py").read_text().replace("= step.reward", "= step.reward + BONUS")
+    place.write("speedy.py", f"import numpy\nfrom prizes.all import BONUS\n{text}")
+    place.write("prizes/all.py", "from .first import BONUS\n")
+    place.write("prizes/first.py", "BONUS = 0.5\n")
+    place.run("-cd", "conf", "algo=speedy", "episodes=5")
+    shutil.rmtree(place.home / "prizes")
+    run_id = place.runs()[0].info.run_id
+    assert set(rlharness.load(run_id).sources) == {"speedy.py", "prizes/all.py", "prizes/first.py"}
+    assert "The bits match" in place.run("rerun", run_id, "--trust")
+
+
 @pytest.mark.parametrize(
     "algo",
     [*ALGOS, ClearedTraces, SpeedyQ(momentum=0.1)],
@@ -101,7 +173,11 @@ def test_sound_learners_pass_the_check(algo):
         (PastTheEnd, "bootstraps past a terminal state"),
         (NeverBootstrapsWhenCut, "truncated step"),
         (OutOfBounds, r"out of bounds at .*test_own_learners.py, line \d+"),
-        (UnchosenAction, "out of bounds"),
+        (UnchosenAction, "chooses_first = True"),
+        (AlphaAsANumber, r"line \d+:\n.*\n.*self.step_size"),
+        (Misspelt, r"step.done\n.*no attribute 'done'"),
+        (NeverCalled, "choose_action, which nothing calls"),
+        (Differential, "long_memory=True"),
         (UnclearedTraces, "between episodes"),
         (SharedCounter, "between seeds"),
         (GlobalRandom, "different results in two runs"),
@@ -182,6 +258,11 @@ def test_what_cannot_compile_gets_a_short_message_with_the_line(learner, line, r
     assert reason in message.replace(line, "")
     assert len(message.splitlines()) == 4
     assert rlharness.run(algo=learner, interpreted=True, episodes=1, seeds=1).lengths.item() > 0
+
+
+def test_alpha_used_as_a_number_gets_advice():
+    with pytest.raises(HarnessError, match=r"self\.step_size\(state, action\)"):
+        rlharness.run(algo=AlphaAsANumber)
 
 
 def test_an_edit_inside_a_read_only_package_takes_effect_despite_the_cache(tmp_path):

@@ -17,6 +17,11 @@ from tests.helpers import ALGOS, plan_of
     ("overrides", "message"),
     [
         ("alpha=0", "alpha must be above 0 and at most 1, not 0"),
+        ("alpha=1.5", "alpha must be above 0 and at most 1, not 1.5"),
+        ("slip=0.1", "Did you mean env.slip"),
+        ("env=FrozenLake-v1", "env=gym env.id=FrozenLake-v1"),
+        ("algo=mine", "add --config-dir conf"),
+        ("env=windy env.trap_reward=-5", "the map has no trap"),
         ("alpha=abc", "alpha must be a number or a schedule.*not 'abc'"),
         ("alpha=true", "alpha must be"),
         ("alpha=nan", "alpha must be"),

@@ -20,7 +20,9 @@ from tests.helpers import ALGOS
 def summary(scores, score="late_return", **params):
     params = {"algo": "a", "env": "e", "gamma": 0.9} | params
     scores = {score: np.asarray(scores, dtype=float)}
-    return Summary(params, "", Budget("episodes", 1, 1), 1, None, None, None, scores, None, {})
+    return Summary(
+        params, "", Budget("episodes", 1, 1), 1, None, None, None, scores, None, np.zeros(0), {}
+    )
 
 
 def rows(*samples, score="late_return"):
@@ -86,6 +88,8 @@ def test_unlike_runs_are_never_ranked_together():
     )
     assert tables("late_return", {"gamma": 0.5}, {"algo": "sarsa"}) == 1
     assert tables("greedy_value", {"gamma": 0.5}, {"algo": "sarsa"}) == 2
+    watched = [rlharness.run(episodes=9, checkpoints=count) for count in (2, 3, 3)]
+    assert len(rlharness.compare(watched, score="episodes_to_optimal").rankings) == 2
     with pytest.raises(HarnessError, match="needs checkpoints"):
         tables("episodes_to_optimal")
 

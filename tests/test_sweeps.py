@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import rlharness
+from rlharness.api.compose import default_composer
 from rlharness.api.groups import CONF
+from rlharness.cli.grid import Grid
 
 QUICK = ("episodes=30", "seeds=8")
 FRAGILE = """
@@ -146,6 +148,57 @@ def test_optuna_maximises_the_score(place):
     assert f"best_value: {best}" in next(place.home.rglob("optimization_results.yaml")).read_text()
 
 
+def test_a_search_takes_whole_numbers_and_outlives_a_failed_job(place):
+    search = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=6", "hydra.sweeper.n_jobs=1")
+    keys = ("algo=sarsa_lambda", "traces=accumulating", "lam=1", "gamma=1", "alpha=1,0.01")
+    process = place.start(
+        *search, "hydra.sweeper.sampler.seed=0", *keys, "episodes=300", "seed=int(interval(1,8))"
+    )
+    output, errors = process.communicate()
+    assert "Verdict" in output
+    assert "alpha=1" in errors.partition("failed:")[2]
+    assert (process.returncode, len(place.runs())) == (1, 6)
+    assert set(place.statuses()) == {"FINISHED", "FAILED"}
+
+
+def test_a_range_gives_the_numbers_that_one_would_type():
+    grid = Grid(default_composer(), [["alpha=range(0.1,0.8,0.2)", "q_init=range(-0.3,0.05,0.3)"]])
+    found = [(point.params["alpha"], point.params["q_init"]) for point in grid.points.values()]
+    assert found == [(alpha, q) for alpha in (0.1, 0.3, 0.5, 0.7) for q in (-0.3, 0)]
+
+
+def test_a_typed_budget_beats_an_experiments_which_beats_hparams(place):
+    place.write("conf/hparams/brief.yaml", "# @package _global_\ndefaults: [textbook]\nsteps: 300")
+    place.write(
+        "conf/experiment/own.yaml", "# @package _global_\nexperiment: {runs: [episodes: 5]}"
+    )
+
+    def budget(*overrides):
+        grid = Grid(default_composer(str(place.home / "conf")), [overrides])
+        params = next(iter(grid.points.values())).params
+        return params.get("episodes"), params.get("steps")
+
+    assert budget("experiment=own", "steps=100") == (None, 100)
+    assert budget("experiment=own", "hparams=brief") == (5, None)
+    assert budget("experiment=dyna_maze", "hparams=brief") == (50, None)
+
+
+def test_a_run_that_lost_a_file_runs_again_and_a_damaged_one_is_named(place):
+    place.run(*(command := ("-m", "alpha=0.1,0.2", *QUICK)))
+    lost, damaged = (place.folder(run) / "summary.npz" for run in place.runs())
+    lost.unlink()
+    assert "running 1" in place.run(*command)
+    damaged.write_text("junk")
+    assert "files are damaged" in place.refuse("compare")
+
+
+def test_tune_names_each_winner_by_the_keys_that_it_reads(place):
+    swept = ("explore=epsilon_greedy,softmax", "epsilon=0.5,0.9", "temperature=0.1,0.2")
+    output = place.run("tune", "algo=sarsa,nstep_sarsa", "n=2,3", *swept, *QUICK)
+    report = output.split("biased upward")[1]
+    assert re.search(r"^nstep_sarsa explore=softmax temperature=0.[12] n=[23] ", report, re.M)
+
+
 def test_compare_and_export_choose_stored_runs(place):
     place.run("-m", "algo=sarsa,q_learning", *QUICK)
     named = rlharness.run(episodes=30, seeds=8, alpha=0.5).store(name="=1+1")
@@ -164,7 +217,7 @@ def test_compare_and_export_choose_stored_runs(place):
         "'=1+1",
         "alpha=0.1",
     ]
-    assert "failed" in place.refuse("compare", "--filter", "nonsense")
+    assert "takes MLflow's syntax" in place.refuse("compare", "--filter", "algo=sarsa")
 
     for name, read in (("all.csv", pd.read_csv), ("all.parquet", pd.read_parquet)):
         assert "740 rows" in place.run("export", sweep[:8], named, by_steps, "--output", name)

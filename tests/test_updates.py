@@ -112,6 +112,20 @@ def test_ucb_tries_everything_and_then_follows_the_bound():
     assert learner.choose(0) == 1
 
 
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"epsilon": "visits:1"}, 1 - 0.5 * 3 / 4),
+        ({"explore": "softmax", "temperature": "visits:1"}, math.exp(2) / (math.exp(2) + 3)),
+    ],
+)
+def test_an_expectation_is_under_the_policy_of_the_coming_visit(keys, expected):
+    learner = learner_of(algo="expected_sarsa", **keys)
+    learner.q[0] = 1, 0, 0, 0
+    learner.choose(0)
+    assert learner.expected_value(0) == approx(expected)
+
+
 def test_double_q_picks_with_one_table_and_values_with_the_other():
     learner = learner_of(
         algo="double_q", env=MDP.from_table([[[(1, 1, 0, 0)]] * 2] * 2, [1, 0]), alpha=1

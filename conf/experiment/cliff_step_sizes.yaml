@@ -6,6 +6,7 @@ defaults:
   - override /hparams: textbook
 
 episodes: 100
+steps: null
 seeds: 1000
 score: return
 exact: false

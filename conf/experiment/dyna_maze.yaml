@@ -6,6 +6,7 @@ defaults:
 
 gamma: 0.95
 episodes: 50
+steps: null
 seeds: 1000
 score: greedy_value
 

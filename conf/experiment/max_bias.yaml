@@ -8,6 +8,7 @@ defaults:
 
 alpha: 0.1
 episodes: 300
+steps: null
 seeds: 10000
 
 experiment:

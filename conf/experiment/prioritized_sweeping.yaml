@@ -33,5 +33,6 @@ experiment:
       above: 0
   figure:
     _target_: rlharness.render.curves.learning_curves
+    curve: regret
     centre: mean
     title: ${experiment.title}

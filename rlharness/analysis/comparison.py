@@ -2,7 +2,7 @@
 
 import collections
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,8 +53,8 @@ class Ranking:
         return math.comb(len(self.rows), 2)
 
 
-def rank(runs: Sequence[Summary], score: str) -> list[Ranking]:
-    """One ranking for each environment and budget, and for each γ if the score depends on it."""
+def rank(runs: Sequence[Summary], score: str, labelled_by: Collection[str] = ()) -> list[Ranking]:
+    """One ranking for each environment and budget, and for whatever else the score depends on."""
     one_of("score", score, SCORES)
     if not runs:
         raise HarnessError("There are no runs to compare.")
@@ -67,17 +67,18 @@ def rank(runs: Sequence[Summary], score: str) -> list[Ranking]:
                 f"{run.params['env']} has none."
             )
         gamma = run.params["gamma"] if SCORES[score].exact else None
-        groups[run.env_digest, run.budget, gamma].append(run)
-    return [_rank_group(group, score) for group in groups.values()]
+        looks = run.checkpoint_times.tobytes() if score == "episodes_to_optimal" else None
+        groups[run.env_digest, run.budget, gamma, looks].append(run)
+    return [_rank_group(group, score, labelled_by) for group in groups.values()]
 
 
-def varying_keys(settings: Iterable[Mapping[str, Any]]) -> list[str]:
+def varying_keys(settings: Iterable[Mapping[str, Any]], also: Collection[str] = ()) -> list[str]:
     """The keys that take more than one value among the runs that read them."""
     values = collections.defaultdict(set)
     for params in settings:
         for key, value in params.items():
             values[key].add(repr(value))
-    return [key for key, seen in values.items() if len(seen) > 1]
+    return [key for key, seen in values.items() if len(seen) > 1 or key in also]
 
 
 def label(params: Mapping[str, Any], keys: Iterable[str]) -> str:
@@ -85,9 +86,9 @@ def label(params: Mapping[str, Any], keys: Iterable[str]) -> str:
     return " ".join(words) or str(params["algo"])
 
 
-def _rank_group(runs: list[Summary], score: str) -> Ranking:
-    sign = SCORES[score].sign
-    keys = varying_keys(run.params for run in runs)
+def _rank_group(runs: list[Summary], score: str, labelled_by: Collection[str]) -> Ranking:
+    sign, settings = SCORES[score].sign, [run.params for run in runs]
+    keys = varying_keys(settings, labelled_by)
     labels = [run.name or label(run.params, keys) for run in runs]
     repeats = collections.Counter(labels)
     labels = [
@@ -126,7 +127,7 @@ def _rank_group(runs: list[Summary], score: str) -> Ranking:
                 verdict=verdict if len(runs) > 1 else "",
             )
         )
-    return Ranking(score, rows, keys)
+    return Ranking(score, rows, varying_keys(settings))
 
 
 def _chance_of_beating(sample: Array, other: Array) -> float:

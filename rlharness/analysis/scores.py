@@ -10,15 +10,19 @@ class Score(NamedTuple):
     sign: int = 1  # −1 where lower is better
 
 
+_UNTIL_OPTIMAL = (
+    "until the greedy policy stays optimal "
+    "(gamma={gamma}; {looks:,} checkpoints; never counts as {never:,})"
+)
 SCORES = {
     "return": Score("mean return over the whole run", "reward collected over the whole run"),
     "late_return": Score(
-        "mean return of the last {late} episodes", "reward collected in the last {late} steps"
+        "mean return of the last {late:,} episodes", "reward collected in the last {late:,} steps"
     ),
     "greedy_value": Score("exact value of the greedy policy (gamma={gamma})", exact=True),
     "episodes_to_optimal": Score(
-        "episodes until the greedy policy stays optimal (gamma={gamma}; never counts as {never})",
-        "steps until the greedy policy stays optimal (gamma={gamma}; never counts as {never})",
+        f"episodes {_UNTIL_OPTIMAL}",
+        f"steps {_UNTIL_OPTIMAL}",
         exact=True,
         sign=-1,
     ),

@@ -28,6 +28,7 @@ class Summary:
     regret: float | None  # the median
     scores: dict[str, Array]  # a value for each seed
     times: Array
+    checkpoint_times: Array  # those of the curve of regret
     bands: dict[str, Array]  # "return.median" and so on: a centre, low and high for each time
     name: str | None = None  # one that the user gave
     run_id: str | None = None
@@ -44,15 +45,17 @@ class Summary:
             never = run.budget.size + 1
             scores["episodes_to_optimal"] = np.minimum(run.checkpoints.time_to_optimal, never)
 
-        ends = np.unique(np.ceil(np.arange(1, CURVE_POINTS + 1) * points / CURVE_POINTS)).astype(
-            int
-        )
+        ends = np.unique(-(-np.arange(1, CURVE_POINTS + 1) * points // CURVE_POINTS))
+        # A running total is read at each block's end; the rest are averaged over the block.
+        curves = {
+            name: curve[:, ends - 1] if run.by_steps else _block_means(curve, ends)
+            for name, curve in list(run.curves.items())[:2]
+        }
+        curves |= {"regret": run.checkpoints.regret} if run.checkpoints else {}
         bands = {}
-        for name, curve in list(run.curves.items())[:2]:
-            # A running total is read at each block's end; the rest are averaged over the block.
-            thin = curve[:, ends - 1] if run.by_steps else _block_means(curve, ends)
-            bands[f"{name}.median"] = np.array(median_interval(thin))
-            bands[f"{name}.mean"] = np.array(mean_interval(thin))
+        for name, curve in curves.items():
+            bands[f"{name}.median"] = np.array(median_interval(curve))
+            bands[f"{name}.mean"] = np.array(mean_interval(curve))
         marks = run.times
         return cls(
             params=run.params,
@@ -64,6 +67,7 @@ class Summary:
             regret=float(np.median(exact.regret)) if exact else None,
             scores=scores,
             times=marks[ends - 1],
+            checkpoint_times=run.checkpoints.times if run.checkpoints else np.zeros(0, int),
             bands=bands,
             run_id=run.run_id,
         )
@@ -72,11 +76,16 @@ class Summary:
     def curve_names(self) -> list[str]:
         return list(dict.fromkeys(name.partition(".")[0] for name in self.bands))
 
+    def times_of(self, curve: str) -> Array:
+        return self.checkpoint_times if curve == "regret" else self.times
+
     def describe(self, score: str) -> str:
         by_episodes, by_steps, *_ = SCORES[score]
         wording = by_steps if by_steps and self.budget.unit == "steps" else by_episodes
-        never = f"{self.budget.size + 1:,}"
-        return wording.format(late=f"{self.late:,}", gamma=self.params["gamma"], never=never)
+        counts = {"late": self.late, "never": self.budget.size + 1}
+        return wording.format(
+            gamma=self.params["gamma"], looks=len(self.checkpoint_times), **counts
+        )
 
 
 def _block_means(curve: Array, ends: Array) -> Array:

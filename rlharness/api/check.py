@@ -7,35 +7,58 @@ from typing import Any
 
 import numpy as np
 
-from rlharness.api.job import build_job
+from rlharness.api.job import Job, build_job
 from rlharness.api.keywords import settings_from
+from rlharness.api.sources import uncalled_methods
 from rlharness.arrays import Array
-from rlharness.engine.code import PACKAGE
+from rlharness.code_digest import PACKAGE
+from rlharness.engine.uncompilable import ALPHA_ADVICE
 from rlharness.envs.mdp import MDP
 from rlharness.errors import HarnessError
 
 Train = Callable[..., Array]
 
 
-def check_learner(algo: Any, **hyperparameters: Any) -> None:
-    """Raises `HarnessError` naming the first rule that the learner breaks."""
+def check_learner(algo: Any, *, long_memory: bool = False, **hyperparameters: Any) -> None:
+    """Raises `HarnessError` naming the first rule that the learner breaks.
 
-    def train(env: MDP, **keys: Any) -> Array:
+    `long_memory` allows what one episode pays to affect states that only others visit, as an
+    average reward does.
+    """
+
+    def job(env: MDP, **keys: Any) -> Job:
         usual = {"episodes": 20, "max_steps": 30, "seeds": 1, "alpha": 0.3, "q_init": 2.0}
         keys = usual | {"interpreted": True, "checkpoints": 0} | hyperparameters | keys
-        return build_job(settings_from((), {"algo": algo, "env": env} | keys)).run().q
+        return build_job(settings_from((), {"algo": algo, "env": env} | keys))
 
-    name = algo if isinstance(algo, str) else getattr(algo, "__name__", type(algo).__name__)
+    def train(env: MDP, **keys: Any) -> Array:
+        return job(env, **keys).run().q
+
+    learner = type(job(_random_mdp(1, 1)).plan.learner)
+    name = algo if isinstance(algo, str) else learner.__name__
+    for method in uncalled_methods(learner):
+        raise HarnessError(
+            f"{name} defines {method}, which nothing calls. "
+            "The engine calls setup, start_episode, choose and update."
+        )
     for check in (_bounds, _repeatability, _termination, _truncation, _episodes, _compilation):
         try:
-            fault = check(train)
-        except IndexError as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if not frame.filename.startswith(str(PACKAGE))]
-            where = (own or frames)[-1]
-            fault = f"uses an index out of bounds at {where.filename}, line {where.lineno}: {error}"
+            fault = None if long_memory and check is _episodes else check(train)
+        except HarnessError:
+            raise
+        except Exception as error:
+            fault = _crash(error)
         if fault:
             raise HarnessError(f"{name} {fault}.")
+
+
+def _crash(error: Exception) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not frame.filename.startswith(str(PACKAGE))]
+    where = (own or frames)[-1]
+    fault = "uses an index out of bounds" if isinstance(error, IndexError) else "fails"
+    reason = ALPHA_ADVICE if "'Schedule'" in str(error) else error
+    return f"{fault} at {where.filename}, line {where.lineno}:\n    {where.line}\n{reason}"
 
 
 def _random_mdp(states: int, actions: int, ending: float = 0.15) -> MDP:
@@ -101,7 +124,10 @@ def _episodes(train: Train) -> str | None:
     for max_steps in (3, 2):  # episodes that terminate, then ones that are cut off
         first, second = (train(chains(reward), max_steps=max_steps) for reward in (5.0, -7.0))
         if not np.array_equal(first[:, :3], second[:, :3]):
-            return "leaks state between episodes. Clear traces and buffers in start_episode()"
+            return (
+                "leaks state between episodes. Clear traces and buffers in start_episode(), "
+                "or pass long_memory=True if that is the design"
+            )
     return None
 
 

@@ -36,7 +36,7 @@ def plain_errors() -> Iterator[None]:
     except MissingConfigException as error:
         group, _, choice = str(error.missing_cfg_file).rpartition("/")
         if error.options:
-            one_of(group, choice, error.options)
+            one_of(group, choice, error.options, advice=_where_else(group, choice))
         raise HarnessError(str(error).partition("\n\nConfig search path")[0].strip()) from None
     except MissingMandatoryValue as error:
         raise HarnessError(f"{error.full_key} needs a value: add {error.full_key}=...") from None
@@ -46,6 +46,11 @@ def plain_errors() -> Iterator[None]:
             "and quote an unusual value: key=\"'a, b'\"."
         ) from None
     except HydraException as error:
+        if listed := re.match(r"Ambiguous value for argument '\+*(.*)'", str(error)):
+            raise HarnessError(
+                f"{listed[1]} is a list of values to sweep, which needs -m (--multirun). "
+                "A number has no comma: 0.5, 10000."
+            ) from None
         causes = [str(error), str(error.__cause__ or "").partition("\n")[0]]
         raise HarnessError("\n".join(causes).strip()) from None
     except OmegaConfBaseException as error:
@@ -58,6 +63,12 @@ def plain_errors() -> Iterator[None]:
         raise HarnessError(
             f"Each of {', '.join(GROUPS)} takes a name. rlharness --help lists them."
         ) from None
+
+
+def _where_else(group: str, choice: str) -> str:
+    if group == "env" and re.search(r"-v\d+$", choice):
+        return f" For Gymnasium's, write env=gym env.id={choice}."
+    return f" For your own conf/{group}/{choice}.yaml, add --config-dir conf."
 
 
 def quoted(override: str) -> str:

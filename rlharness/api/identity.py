@@ -7,7 +7,7 @@ from typing import Any
 
 from rlharness.api.settings import Settings
 from rlharness.api.sources import own_classes, own_sources
-from rlharness.engine.code import Code, source_digest
+from rlharness.code_digest import Code, source_digest
 from rlharness.engine.layout import Layout
 from rlharness.engine.plan import Plan
 

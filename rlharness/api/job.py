@@ -19,6 +19,7 @@ from rlharness.engine.plan import Plan
 from rlharness.engine.train import Trainer, Watch
 from rlharness.envs.mdp import MDP
 from rlharness.envs.stepped import Environment
+from rlharness.envs.text_map import TRAP
 from rlharness.errors import HarnessError, flag, number, one_of, whole
 from rlharness.exact.optimal import Unbounded
 from rlharness.learners.schedules import schedule
@@ -96,6 +97,11 @@ def build_job(settings: Settings, env: Environment | None = None) -> Job:
         interpreted=flag("interpreted", values["interpreted"]),
     )
     flag("resume", values["resume"])
+    if isinstance(env, MDP) and all(
+        p.cells is not None and TRAP not in p.cells for p in env.phases
+    ):
+        for key in {"env.trap", "env.trap_reward"}.intersection(settings.typed):
+            settings.unread[key] = f"{key} has no effect, as the map has no trap ({TRAP})."
     omitted = _why_no_exact(settings, env)
     times = _checkpoint_times(values["checkpoints"], plan.budget)
     seeds = min(whole("checkpoint_seeds", values["checkpoint_seeds"], 1), plan.seeds)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlharness.api.compose import default_composer, quoted
-from rlharness.api.settings import READ_BY_SOME, Settings
+from rlharness.api.settings import KNOWN, READ_BY_LEARNERS, Settings
 from rlharness.errors import HarnessError
 from rlharness.learners.learner import Learner
 
@@ -36,7 +36,9 @@ def settings_from(overrides: Sequence[Any], keywords: Mapping[str, Any]) -> Sett
             if key.startswith("env."):
                 raise HarnessError(f"{key} can't change an environment that is given as an object.")
         spec = getattr(env, "spec", None)
-        settings.objects["env"], settings.values["env"] = env, {}
+        given = spec.kwargs if spec else {}
+        kwargs = {key: v for key, v in given.items() if isinstance(v, int | float | str)}
+        settings.objects["env"], settings.values["env"] = env, {"kwargs": dict(_flattened(kwargs))}
         settings.choices["env"] = spec.id if spec else type(env).__name__
     settings.require_all_read()
     return settings
@@ -64,7 +66,12 @@ def _take_learner(algo: Any, values: dict[str, Any]) -> type[Learner]:
         name = field.name
         if f"algo.{name}" in values:
             arguments[name] = values.pop(f"algo.{name}")
-        elif name in values or hasattr(algo, name) or name in READ_BY_SOME:
+        elif hasattr(algo, name) and name in KNOWN and name not in READ_BY_LEARNERS:
+            raise HarnessError(
+                f"{cls.__name__} gives {name} a value, and {name} is also a key of the run. "
+                "Choose another name, or leave the value out to read that key."
+            )
+        elif name in values or hasattr(algo, name) or name in KNOWN:
             arguments[name] = f"${{{name}}}"
             if hasattr(algo, name):
                 values.setdefault(name, getattr(algo, name))

@@ -7,6 +7,7 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from rlharness.api.settings import Settings
+from rlharness.api.sources import reads_unchosen_action
 from rlharness.envs.mdp import MDP
 from rlharness.envs.stepped import Environment, SteppedEnv
 from rlharness.errors import HarnessError
@@ -20,7 +21,11 @@ def build(settings: Settings, part: str) -> Any:
     try:
         inspect.signature(target).bind(**arguments)
     except TypeError as error:
-        raise HarnessError(f"{part}={settings.choices[part]} can't be built: {error}.") from None
+        bare = [name for name in arguments if f"'{name}'" in str(error) and hasattr(target, name)]
+        hint = f" A hyperparameter needs an annotation, such as {bare[0]}: float." if bare else ""
+        raise HarnessError(
+            f"{part}={settings.choices[part]} can't be built: {error}.{hint}"
+        ) from None
     if part in settings.objects:  # a notebook's class has no path that Hydra could import
         return target(**arguments)
     try:
@@ -32,6 +37,11 @@ def build(settings: Settings, part: str) -> Any:
 def build_learner(settings: Settings) -> Learner:
     if not isinstance(learner := build(settings, "algo"), Learner):
         raise HarnessError(f"{type(learner).__name__} must be a subclass of rlharness.Learner.")
+    if reads_unchosen_action(type(learner)):
+        raise HarnessError(
+            f"{type(learner).__name__} reads step.next_action, which is chosen only for a class "
+            "with the line chooses_first = True."
+        )
     return learner
 
 

@@ -22,18 +22,9 @@ READ_BY_EVERY_RUN = (
     "tracking",
 )
 # A part reads one of these by naming it in its file, as ${n}.
-READ_BY_SOME = (
-    "epsilon",
-    "temperature",
-    "c",
-    "n",
-    "planning_steps",
-    "lam",
-    "traces",
-    "model",
-    "kappa",
-    "theta",
-)
+READ_BY_EXPLORATIONS = ("epsilon", "temperature", "c")
+READ_BY_LEARNERS = ("n", "planning_steps", "lam", "traces", "model", "kappa", "theta")
+READ_BY_SOME = (*READ_BY_EXPLORATIONS, *READ_BY_LEARNERS)
 KNOWN = (*PARTS, *READ_BY_EVERY_RUN, *READ_BY_SOME, "hparams", "experiment")
 TRACKING_KEYS = ("tracking.uri", "tracking.experiment", "tracking.name")
 
@@ -75,13 +66,12 @@ class Settings:
         for key in dict.fromkeys([*self.typed, *(key for key in self.values if key not in KNOWN)]):
             top = key.partition(".")[0]
             if top in READ_BY_SOME and top not in read:
-                reader = "explore" if top in READ_BY_SOME[:3] else "algo"
+                reader = "explore" if top in READ_BY_EXPLORATIONS else "algo"
                 yield key, f"{reader}={self.choices[reader]} doesn't read {key}. Leave it out."
             elif top not in read:
-                yield (
-                    key,
-                    f"{key} is not a key.{suggestion(key, KNOWN)} rlharness --help lists them.",
-                )
+                meant = [f"{part}.{key}" for part in PARTS if key in self.values[part]]
+                hint = f" Did you mean {meant[0]}?" if meant else suggestion(key, KNOWN)
+                yield key, f"{key} is not a key.{hint} rlharness --help lists them."
         for name in self.values["tracking"]:
             if (key := f"tracking.{name}") not in TRACKING_KEYS:
                 yield key, f"{key} is not a key. Those of tracking are {', '.join(TRACKING_KEYS)}."

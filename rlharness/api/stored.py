@@ -17,7 +17,7 @@ from rlharness.errors import HarnessError
 from rlharness.tracking import format
 from rlharness.tracking.address import Address
 from rlharness.tracking.recorder import Recorder
-from rlharness.tracking.selection import reader
+from rlharness.tracking.selection import read_stored
 from rlharness.tracking.store import StoredRun, existing_store
 
 
@@ -28,12 +28,7 @@ def load(run_id: str, uri: str | None = None) -> Result:
 
 
 def load_run(recorder: Recorder, run: StoredRun) -> Result:
-    try:
-        result = format.read_run(reader(recorder, run), Result)
-    except HarnessError:
-        raise
-    except Exception as error:
-        raise HarnessError(f"Run {run.id[:8]}'s files are damaged: {error!r:.200}") from None
+    result = read_stored(recorder, run, lambda read: format.read_run(read, Result))
     result.run_id = run.id
     return result
 

@@ -2,9 +2,13 @@
 
 import re
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
 from rlharness.analysis.scores import SCORES
 from rlharness.api.compose import quoted
 from rlharness.api.groups import GROUPS
+from rlharness.api.settings import KNOWN
+from rlharness.errors import HarnessError
 
 # With one of these, Hydra prints something and runs nothing.
 INFORMATION = (
@@ -31,9 +35,14 @@ _TAKES_VALUE = (
 
 def for_hydra(arguments: list[str], tuning: bool) -> list[str]:
     flags, overrides = _separated(arguments)
+    for flag in flags:
+        if flag.startswith("--"):
+            refuse_key(flag[2:].partition("=")[0])
     # The + that other Hydra apps need before an experiment does no harm.
     overrides = [quoted(re.sub(r"^\+experiment=", "experiment=", text)) for text in overrides]
     if any(flag.partition("=")[0] in INFORMATION for flag in flags):
+        if any(o.is_sweep_override() for o in OverridesParser.create().parse_overrides(overrides)):
+            raise HarnessError("Hydra shows one job's config at a time. Give each key one value.")
         return [*overrides, *flags]
     given = dict(override.lstrip("+").partition("=")[::2] for override in overrides)
     if tuning or given.keys() & {"hydra/launcher", "hydra/sweeper"}:
@@ -43,6 +52,12 @@ def for_hydra(arguments: list[str], tuning: bool) -> list[str]:
         lower = given.get("score") in SCORES and SCORES[given["score"]].sign < 0
         overrides.append(f"hydra.sweeper.direction={'minimize' if lower else 'maximize'}")
     return [*map(lenient, overrides), *flags]
+
+
+def refuse_key(word: str) -> None:
+    """For `alpha 0.5` and `--alpha 0.5`."""
+    if word in KNOWN:
+        raise HarnessError(f"Write {word}=VALUE, with no spaces or dashes.")
 
 
 def _separated(arguments: list[str]) -> tuple[list[str], list[str]]:

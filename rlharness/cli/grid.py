@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from hydra.core.override_parser.types import Override, RangeSweep
+
 from rlharness.analysis.comparison import label, varying_keys
 from rlharness.api.compose import Composer
 from rlharness.api.experiment import Experiment
@@ -32,10 +34,15 @@ class Point:
 
 
 class Grid:
+    """With `labelled_by`, the sweeps are single jobs, picked from a grid that varied those keys."""
+
     def __init__(
-        self, composer: Composer, sweeps: Iterable[Sequence[str]], expand_experiments: bool = True
+        self,
+        composer: Composer,
+        sweeps: Iterable[Sequence[str]],
+        labelled_by: Sequence[str] | None = None,
     ) -> None:
-        self.composer = composer
+        self.composer, self.labelled_by = composer, labelled_by or ()
         self.points: dict[str, Point] = {}  # by fingerprint, so that equal jobs run once
         self.experiments: dict[str, tuple[Experiment, set[str]]] = {}
         self._environments: dict[str, Environment] = {}
@@ -43,12 +50,12 @@ class Grid:
         self._read: set[str] = set()
         for sweep in sweeps:
             for overrides in self._combinations(sweep):
-                self._add(overrides, expand_experiments)
+                self._add(overrides, expand_experiments=labelled_by is None)
         if not self.points:
             raise HarnessError("That sweep is empty.")
-        for key in self._unread.keys() - self._read:
-            raise HarnessError(f"No job reads {key}: {self._unread[key]}")
-        varying = varying_keys(point.params for point in self.points.values())
+        if labelled_by is None and (unread := sorted(self._unread.keys() - self._read)):
+            raise HarnessError(f"No job reads {unread[0]}: {self._unread[unread[0]]}")
+        varying = varying_keys((point.params for point in self.points.values()), self.labelled_by)
         # Each environment has rules of its own, which its name already stands for.
         self.naming_keys = [
             key
@@ -76,7 +83,7 @@ class Grid:
             if not override.is_sweep_override():
                 values = [str(override.input_line)]
             elif override.is_discrete_sweep():
-                limited = itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1)
+                limited = itertools.islice(_values_of(override), MAX_JOBS + 1)
                 values = [f"{key}={value}" for value in limited]
             else:
                 raise HarnessError(
@@ -100,7 +107,7 @@ class Grid:
         experiment = Experiment.read(name, settings.values["experiment"])
         members = self.experiments.setdefault(name, (experiment, set()))[1]
         for run in experiment.runs:
-            for combined in self._combinations([*run, *overrides]):
+            for combined in self._combinations([*_without_budget(run, settings), *overrides]):
                 members.add(self._add_job(combined, self.composer.settings(combined)))
 
     def _add_job(self, overrides: list[str], settings: Settings) -> str:
@@ -111,3 +118,19 @@ class Grid:
         self._read |= settings.read_keys
         point = Point(overrides, settings, job.fingerprint, job.params, job.plan.result_bytes)
         return self.points.setdefault(point.fingerprint, point).fingerprint
+
+
+def _values_of(sweep: Override) -> Iterator[str]:
+    """The third value of Hydra's range(0.1, 1, 0.1) is 0.30000000000000004."""
+    span = sweep.value()
+    if isinstance(span, RangeSweep) and span.step and float in map(type, (span.start, span.step)):
+        digits = 11 - math.floor(math.log10(abs(span.step)))
+        return (str(round(float(text), digits) + 0.0) for text in sweep.sweep_string_iterator())
+    return sweep.sweep_string_iterator()
+
+
+def _without_budget(run: list[str], settings: Settings) -> list[str]:
+    """A budget on the command line replaces an experiment's, in whichever unit."""
+    if {"steps", "episodes"}.isdisjoint(settings.typed):
+        return run
+    return [override for override in run if not override.startswith(("steps=", "episodes="))]

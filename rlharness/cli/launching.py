@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import math
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from rlharness.analysis.comparison import label
+from rlharness.analysis.scores import SCORES
 from rlharness.api.job import build_job
 from rlharness.api.settings import Settings
 from rlharness.cli.arguments import lenient
@@ -22,11 +24,10 @@ from rlharness.cli.parent import Parent
 from rlharness.cli.recorded_job import RecordedJob
 from rlharness.cli.task import Task
 from rlharness.engine.machine import available_cores
-from rlharness.errors import HarnessError
 from rlharness.tracking.address import Address, StoreError
 from rlharness.tracking.recorder import Recorder
 from rlharness.tracking.selection import summary_of
-from rlharness.tracking.store import ERROR, JOB, Store, StoredRun
+from rlharness.tracking.store import JOB, Store, StoredRun
 
 POLL_SECONDS = 2
 
@@ -99,9 +100,10 @@ def run_launched(task: Task, settings: Settings, hydra: Any, folder: Path) -> fl
     recorder.call(Store.open)
     name = label(job.params, task.naming_keys)
     recorded = RecordedJob(job, recorder, folder, task.command, task.parent_id, name)
-    if (run := recorded.store(recorded.attempt(lambda _: None))).status != "FINISHED":
-        raise HarnessError(f"{name}: {run.tags[ERROR]}")
-    return float(np.median(summary_of(recorder, run).scores[settings.values["score"]]))
+    run, score = recorded.store(recorded.attempt(lambda _: None)), settings.values["score"]
+    if run.status != "FINISHED":  # the store has its error, and raising it would end a search
+        return -SCORES[score].sign * math.inf
+    return float(np.median(summary_of(recorder, run).scores[score]))
 
 
 @functools.cache

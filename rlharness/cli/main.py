@@ -20,7 +20,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     sys.path.append(str(Path.cwd()))  # the user's own learners, as `python -m` would find them
     command = shlex.join(["rlharness", *map(redacted, sys.argv[1:])])
-    arguments = [argument for argument in sys.argv[1:] if not _moved_to_environment(argument)]
+    arguments = list(map(_without_password, sys.argv[1:]))
     try:
         if arguments and arguments[0].replace("_", "").isalnum() and arguments[0] != "tune":
             from rlharness.cli.verbs import run_verb
@@ -46,10 +46,10 @@ def main() -> None:
         gc.freeze()  # spares a last collection over every imported module
 
 
-def _moved_to_environment(argument: str) -> bool:
-    """Hydra and its launchers write overrides to files, where a password must not land."""
+def _without_password(argument: str) -> str:
+    """Hydra and its launchers write overrides to files, so it travels in the environment."""
     key, _, value = argument.partition("=")
     if key.lstrip("+") != "tracking.uri" or redacted(value) == value:
-        return False
-    os.environ["MLFLOW_TRACKING_URI"] = value.strip("'\"")
-    return True
+        return argument
+    os.environ["MLFLOW_TRACKING_URI"] = uri = value.strip("'\"")
+    return f"{key}='{redacted(uri)}'"

@@ -43,6 +43,7 @@ class Parent:
         failures: Sequence[str],
         score: str,
         experiments: Sequence[tuple[str, Experiment, set[str]]] = (),
+        labelled_by: Sequence[str] = (),
     ) -> Comparison | None:
         """Prints the comparison and attaches it. Each experiment comes with its runs' ids."""
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -52,12 +53,14 @@ class Parent:
         try:
             if runs:
                 summaries = [summary_of(self.recorder, run) for run in runs]
-                comparison = Comparison(rank(summaries, score), self.name)
+                comparison = Comparison(rank(summaries, score, labelled_by), self.name)
                 for name, experiment, ids in experiments:
                     own = [(r, s) for r, s in zip(runs, summaries, strict=True) if r.id in ids]
                     self._add_experiment(comparison, name, experiment, own)
                 print(f"\n{comparison}\n")
                 files += comparison.save(self.folder)
+                for name in comparison.figures:
+                    print(f"Figure: {os.path.relpath(self.folder / name)}.png, and .pdf")
                 print(f"Report: {os.path.relpath(self.folder / 'report.html')}")
         except HarnessError as problem:
             error = str(problem)

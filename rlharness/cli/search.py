@@ -23,9 +23,7 @@ class Search:
             composer.parse(override) for override in (*declared, *as_typed(hydra.overrides.task))
         ]
         task.naming_keys = [o.key_or_group for o in overrides if o.is_sweep_override()]
-        Grid(
-            composer, [[_representative(override) for override in overrides]]
-        )  # refuses what no job reads
+        Grid(composer, [list(map(_representative, overrides))])  # refuses what no job reads
 
         assert task.recorder is not None
         task.recorder.connect(Address.of(task.home, tracking))
@@ -50,7 +48,8 @@ def _representative(override: Any) -> str:
     """One value from inside a range stands for all of it."""
     if override.is_interval_sweep():
         interval = override.value()
-        return f"{override.get_key_element()}={(interval.start + interval.end) / 2}"
+        middle = type(interval.start)((interval.start + interval.end) / 2)  # int(interval(1, 8))
+        return f"{override.get_key_element()}={middle}"
     if override.is_range_sweep():
         return f"{override.get_key_element()}={next(iter(override.sweep_string_iterator()))}"
     return str(override.input_line)

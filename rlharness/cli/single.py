@@ -12,7 +12,7 @@ from rlharness.cli.progress import progress_bar
 from rlharness.cli.recorded_job import RecordedJob
 from rlharness.cli.task import Task
 from rlharness.render.text import run_text
-from rlharness.tracking.address import Address
+from rlharness.tracking.address import Address, redacted
 from rlharness.tracking.store import Store
 
 COPIED = ("policy.png", "policy.txt", "learning_curve.png", "config.yaml")
@@ -54,5 +54,5 @@ def announce_size(size: int) -> None:
 
 def browsing_hint(address: Address) -> str:
     keys = {"tracking.uri": address.given_uri, "tracking.experiment": address.given_experiment}
-    words = [shlex.quote(f"{key}={value}") for key, value in keys.items() if value]
+    words = [shlex.quote(f"{key}={redacted(value)}") for key, value in keys.items() if value]
     return " ".join(["Browse with: python -m rlharness ui", *words])

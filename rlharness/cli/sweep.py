@@ -43,7 +43,8 @@ def run_sweep(
     comparison, runs, failures = _run_grid(task, grid, name, folder, sweeper)
     if task.tuning and comparison:
         points = {run.id: grid.points[key] for key, run in runs.items()}
-        winners = Grid(composer, second_round(comparison, points), expand_experiments=False)
+        tuned = [key for ranking in comparison.rankings for key in ranking.varying]
+        winners = Grid(composer, second_round(comparison, points), labelled_by=tuned)
         second = _run_grid(task, winners, f"winners of {name}", folder / "winners", sweeper)
         failures += second.failures
     if failures:
@@ -84,7 +85,8 @@ def _run_grid(task: Task, grid: Grid, name: str, folder: Path, sweeper: Any) -> 
         for title, (experiment, members) in grid.experiments.items()
     ]
     in_order = [runs[key] for key in grid.points if key in runs]
-    comparison = parent.conclude(in_order, failures, grid.settings.values["score"], experiments)
+    score = grid.settings.values["score"]
+    comparison = parent.conclude(in_order, failures, score, experiments, grid.labelled_by)
     return Outcome(comparison, runs, failures)
 
 

@@ -19,6 +19,7 @@ from rlharness.api.compose import Composer, plain_errors
 from rlharness.api.settings import Settings
 from rlharness.cli.failures import exit_with
 from rlharness.errors import HarnessError
+from rlharness.tracking.address import redacted
 from rlharness.tracking.recorder import BackgroundRecorder
 
 if TYPE_CHECKING:
@@ -95,17 +96,27 @@ class Task:
             self.search.conclude()
 
 
-class SearchHook(Callback):
-    """Gives another sweeper's jobs, such as Optuna's, their parent run."""
+class SweepHook(Callback):
+    """Runs before any sweeper. It gives another's jobs, such as Optuna's, their parent run."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
-        if config.hydra.sweeper._target_ != OUR_SWEEPER:
-            from rlharness.cli.search import Search
+        try:
+            _keep_password_out_of_files(config)
+            if config.hydra.sweeper._target_ != OUR_SWEEPER:
+                from rlharness.cli.search import Search
 
-            try:
                 Task.current.search = Search(Task.current, config, _composer(config.hydra))
-            except HarnessError as error:  # Hydra would turn it into a warning, and go on
-                exit_with(str(error))
+        except HarnessError as error:  # Hydra would turn it into a warning, and go on
+            exit_with(str(error))
+
+
+def _keep_password_out_of_files(config: DictConfig) -> None:
+    written = OmegaConf.to_yaml(OmegaConf.masked_copy(config, "tracking"))
+    if "submitit" in config.hydra.launcher._target_ and redacted(written) != written:
+        raise HarnessError(
+            "This launcher would copy the password in the config to its files. "
+            "Give that URI in MLFLOW_TRACKING_URI, or as tracking.uri= on the command line."
+        )
 
 
 def as_typed(overrides: ListConfig) -> list[str]:

@@ -23,6 +23,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def run_verb(arguments: list[str]) -> None:
+    if arguments[0] not in _VERBS:
+        from rlharness.cli.arguments import refuse_key
+
+        refuse_key(arguments[0])
     verb = one_of("The verb", arguments[0], [*_VERBS, "tune"], separator=" ")
     parser = _Parser(prog=f"rlharness {verb}", description=_VERBS[verb])
     words = "run ids or their first letters, and " * (verb in _TAKE_IDS) + "key=value settings"
@@ -30,6 +34,8 @@ def run_verb(arguments: list[str]) -> None:
     parser.add_argument("--config-dir", "-cd", help="a folder of your own config files")
     if verb == "ui":
         parser.add_argument("--port", type=int, help="by default 5000, or any that is free")
+    if verb == "solve":
+        parser.add_argument("--output", "-o", help="a .png file for the policy's picture")
     if verb == "replay":
         parser.add_argument(
             "--start", help="row,column on a grid; otherwise a state's name or number"

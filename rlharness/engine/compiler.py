@@ -13,8 +13,8 @@ import numba
 import platformdirs
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
+from rlharness.code_digest import Code, is_ours, source_digest
 from rlharness.engine import loop, lowering
-from rlharness.engine.code import Code, is_ours, source_digest
 from rlharness.engine.layout import Layout
 from rlharness.engine.uncompilable import explain
 

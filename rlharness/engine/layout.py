@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rlharness.arrays import Array
+from rlharness.errors import HarnessError
 from rlharness.learners.compiled import Compiled, Fixed
 
 
@@ -74,6 +76,18 @@ class Layout:
                 yield from field.leaves(getattr(original, name), f"{path}{name}.")
             else:
                 yield path + name, getattr(original, name)
+
+
+def refuse_views(leaves: Mapping[str, Any]) -> None:
+    """Each seed gets a copy of each array, and a view's copy would no longer follow its base."""
+    arrays = [(path, leaf) for path, leaf in leaves.items() if isinstance(leaf, np.ndarray)]
+    for (path, one), (other_path, other) in itertools.combinations(arrays, 2):
+        changes = one.flags.writeable or other.flags.writeable
+        if one is not other and changes and np.shares_memory(one, other):
+            raise HarnessError(
+                f"{path} and {other_path} share memory, which each seed's copies of them "
+                "wouldn't. Keep one array and index it in update(), or make one a .copy()."
+            )
 
 
 class Structs:

@@ -26,8 +26,8 @@ from numba.core.typing.templates import (
 )
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 
+from rlharness.code_digest import is_ours
 from rlharness.engine import loop
-from rlharness.engine.code import is_ours
 from rlharness.engine.layout import ArrayField, Layout
 
 # IEEE division, as in NumPy: a learner that diverges is caught by its values.
@@ -95,7 +95,8 @@ class StructAttributes(AttributeTemplate):
         if inspect.isfunction(getattr(struct.layout.cls, name, None)):
             return _bound_method(struct, name)
         raise errors.TypingError(
-            f"{struct} has no number or NumPy array called {name!r}; create it in setup()"
+            f"{struct} has no number or NumPy array called {name!r}; "
+            "it can use only those that setup() leaves on self"
         )
 
 

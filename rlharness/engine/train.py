@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlharness.arrays import Array
+from rlharness.code_digest import is_ours
 from rlharness.engine import loop
 from rlharness.engine.batch import Batch, CompiledBatch, InterpretedBatch
-from rlharness.engine.code import is_ours
-from rlharness.engine.layout import Layout
+from rlharness.engine.layout import Layout, refuse_views
 from rlharness.engine.outside import step_outside
 from rlharness.engine.plan import Plan, Training
 from rlharness.envs.stepped import SteppedEnv
@@ -47,11 +47,10 @@ class Trainer:
         self.layout = Layout.of(self.trial, plan.env.actions)
         self.stepped = isinstance(plan.env, SteppedEnv)
         self.workers = 1 if self.stepped or plan.interpreted else min(plan.workers, plan.seeds)
-        self.seed_bytes = sum(
-            np.asarray(leaf).nbytes
-            for path, leaf in self.layout.leaves(self.trial)
-            if path.startswith("learner.")
-        )
+        learner = self.trial.learner
+        memory = dict(Layout.of(learner, plan.env.actions).leaves(learner, "self."))
+        refuse_views(memory)
+        self.seed_bytes = sum(np.asarray(leaf).nbytes for leaf in memory.values())
         plan.check_memory(self.workers * self.seed_bytes)
 
         self.kernel: Callable[..., object] = loop.react if self.stepped else loop.advance
@@ -59,7 +58,7 @@ class Trainer:
             from rlharness.engine.compiler import compiled  # Numba is a slow import
 
             self.kernel = compiled(self.kernel, self.layout)
-        q = np.empty((plan.seeds, *self.trial.learner.q.shape))
+        q = np.empty((plan.seeds, *learner.q.shape))
         self.result = Training(q, *plan.budget.empty_curves(plan.seeds))
         self.waiting = collections.deque(self.split_seeds())
         self.spent: dict[int, int] = {}  # of the budget, by each batch's first seed

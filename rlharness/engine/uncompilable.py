@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import FunctionType
 
-from rlharness.engine.code import is_ours
+from rlharness.code_digest import is_ours
 from rlharness.errors import HarnessError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_SCHEDULES = "Schedule|Linear|Exponential|ByVisits"
+ALPHA_ADVICE = "self.alpha is a schedule, and the number is self.step_size(state, action)"
 _REASONS = (
+    (rf">>> \w+\(.*\b({_SCHEDULES})\b", ALPHA_ADVICE),
     (r"(self\.\w+ (?:can't be replaced|starts as).*)", "{}"),
     (r"(\w+ has no number or NumPy array.*)", "{}"),
     (r"Untyped global name '(\w+)'", "Numba doesn't know what {} is"),

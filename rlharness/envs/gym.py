@@ -1,23 +1,21 @@
 """Gymnasium's environments: as a table where `P` is the truth, otherwise step by step."""
 
-import contextlib
 import copy
 import dataclasses
-import hashlib
 import inspect
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rlharness.code_digest import Code
 from rlharness.envs.mdp import MDP
 from rlharness.envs.stepped import Environment, Outside, SteppedEnv
 from rlharness.envs.table import MAX_ACTIONS
 from rlharness.envs.text_map import FLOOR, GOAL, START, TRAP
-from rlharness.errors import HarnessError
+from rlharness.errors import HarnessError, flag
 
 MAX_PAIRS = 100_000_000
 # `gym.make` adds these, and they change no transition or reward.
@@ -27,6 +25,7 @@ _ACTION_NAMES = {
     "CliffWalkingEnv": ("up", "right", "down", "left"),
     "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
 }
+_BLACKJACK = ("stick", "hit")
 
 
 def make(id: str, kwargs: Mapping[str, Any]) -> Environment:
@@ -39,11 +38,17 @@ def make(id: str, kwargs: Mapping[str, Any]) -> Environment:
             env = gymnasium.make(id, **kwargs)
     except Exception as error:
         reason = str(error).partition(" was raised from the environment creator")[0]
-        raise HarnessError(f"Gymnasium can't make env.id={id}: {reason}") from None
+        given = "".join(f" env.kwargs.{name}={value!r:.40}" for name, value in kwargs.items())
+        raise HarnessError(f"Gymnasium can't make env.id={id}{given}: {reason}") from None
+    for name, parameter in inspect.signature(type(env.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and kwargs.get(name, 0) not in (0, 1):
+            flag(f"env.kwargs.{name}", kwargs[name])  # to Python, the word "no" is true
     return adopt(env)
 
 
 def adopt(env: Any) -> Environment:
+    if hasattr(env, "single_action_space"):
+        raise HarnessError("That is a vector of environments. Give one, and set seeds.")
     layers, base = list(_layers(env)), env.unwrapped
     limits = [layer._max_episode_steps for layer in layers if _builtin(layer) == "TimeLimit"]
     limit = min(limits, default=None)
@@ -107,11 +112,12 @@ def _stepped(env: Any, limit: int | None) -> SteppedEnv:
         return twin
 
     values = spaces.members(env.action_space)
+    is_blackjack = _builtin(env.unwrapped) == "BlackjackEnv" and values == [0, 1]
     return SteppedEnv(
         axes=[
             (axis.start, len(axis)) for axis in spaces.axes_of(env.observation_space, "observation")
         ],
-        action_names=tuple(map(str, values)),
+        action_names=tuple(map(str, _BLACKJACK if is_blackjack else values)),
         step_limit=limit,
         digest=_digest(env),
         outside=Outside(fresh_copy, spaces.numbering(env.observation_space), values),
@@ -119,15 +125,13 @@ def _stepped(env: Any, limit: int | None) -> SteppedEnv:
 
 
 def _digest(env: Any) -> str:
-    """Of each layer's source file and plain attributes, which stand in for the missing table."""
-    digest = hashlib.sha256(repr(env.spec and env.spec.kwargs).encode())
-    for layer in _layers(env):
-        digest.update(type(layer).__qualname__.encode())
-        for cls in type(layer).__mro__:
-            with contextlib.suppress(TypeError, OSError):  # a notebook's class has no file
-                digest.update(Path(inspect.getfile(cls)).read_bytes())
-        for name, value in sorted(vars(layer).items()):
-            plain = value.tolist() if isinstance(value, np.ndarray) else value
-            if isinstance(plain, int | float | str | tuple | list):
-                digest.update(f"{name}={plain}".encode())
-    return digest.hexdigest()[:24]
+    """Of each layer's code and attributes, which stand in for the missing table."""
+    import gymnasium
+
+    layers = [(type(layer), _without_bookkeeping(vars(layer))) for layer in _layers(env)]
+    return Code([gymnasium.__version__, env.spec and env.spec.kwargs, layers]).digest
+
+
+def _without_bookkeeping(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Every seed resets the generator, and Gymnasium fills the cache whenever it is asked."""
+    return {k: v for k, v in attributes.items() if not k.startswith(("_np_random", "_cached_"))}

@@ -51,8 +51,10 @@ def read_table(
     kept = np.flatnonzero(probability > 0)
     kept = kept[np.argsort(pair[kept], kind="stable")]
     return {
-        "action_names": _names("action_names", action_names or range(actions), actions),
-        "state_names": _names("state_names", state_names, states) if state_names else None,
+        "action_names": _names(
+            "action_names", range(actions) if action_names is None else action_names, actions
+        ),
+        "state_names": None if state_names is None else _names("state_names", state_names, states),
         "step_limit": None if step_limit is None else whole("step_limit", step_limit, 1),
         "start": start,
         "first": np.searchsorted(pair[kept], np.arange(states * actions + 1)),

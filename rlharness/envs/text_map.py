@@ -17,6 +17,8 @@ TOO_LARGE = f"The largest map has {MAX_CELLS:,} cells, such as 2,000 × 2,000."
 
 _FOREIGN = re.compile(r'[^SGX#.,;" \t]', re.IGNORECASE | re.ASCII)
 _EMPTY_CELL = re.compile(r'[,;\t][ "]*[,;\t]')
+_SPACED_CELLS = re.compile(r"[\w#.] +[\w#.]")
+_ADJACENT_CELLS = re.compile(r"[\w#.]{2}")
 _MARGIN = ' \t,;"'
 _DROP_SEPARATORS = str.maketrans("", "", _MARGIN)
 
@@ -42,11 +44,12 @@ def parse_map(text: str, name: str) -> Array:
         for number, line in enumerate(text.replace("\xa0", " ").splitlines(), start=1)
         if line.strip(_MARGIN) and not line.startswith(("```", "sep="))  # a fence; Excel's hint
     }
-    for number in list(itertools.takewhile(lambda n: _is_title(lines[n]), list(lines)[:-1])):
-        del lines[number]
     if not lines:
         raise HarnessError(f"{name} is empty. Draw a map with {LEGEND}.")
     rows = {number: line.translate(_DROP_SEPARATORS) for number, line in lines.items()}
+    *upper, bottom = rows
+    for number in list(itertools.takewhile(lambda n: _is_title(rows[n], rows[bottom]), upper)):
+        del lines[number], rows[number]
     if sum(map(len, rows.values())) > MAX_CELLS:
         raise HarnessError(f"{name} is too large. {TOO_LARGE}")
 
@@ -61,10 +64,14 @@ def parse_map(text: str, name: str) -> Array:
         # Closing the gap would shift the cells after it, and filling it would be a guess.
         if _EMPTY_CELL.search(line.strip(_MARGIN)) or _empty_columns(line) > margin:
             raise HarnessError(f"{name}, line {number}: a cell is empty. Write . for floor.")
+        gaps = _SPACED_CELLS.search(line)
+        if gaps and _ADJACENT_CELLS.search(line):
+            raise HarnessError(f"{name}, line {number}: a space is not a cell. Write . for floor.")
         if len(rows[number]) != len(rows[top]):
+            spaces = " A space is not a cell: write . for floor." if gaps else ""
             raise HarnessError(
                 f"{name}, line {number}: this row has {len(rows[number])} cells and line {top} "
-                f"has {len(rows[top])}. All rows must be equally long."
+                f"has {len(rows[top])}. All rows must be equally long.{spaces}"
             )
 
     cells = np.array([row.upper() for row in rows.values()]).view("U1").reshape(len(rows), -1)
@@ -74,9 +81,11 @@ def parse_map(text: str, name: str) -> Array:
     return cells
 
 
-def _is_title(line: str) -> bool:
-    """A row with a slip or two in it is not one, and must be reported."""
-    return len({letter for letter in _FOREIGN.findall(line[:200]) if letter.isalpha()}) >= 3
+def _is_title(line: str, row: str) -> bool:
+    """What could be a row with slips in it is not one, and must be reported."""
+    letters = {letter for letter in _FOREIGN.findall(line[:200]) if letter.isalpha()}
+    drawn = line.count(FLOOR) + line.lstrip(WALL).count(WALL)
+    return len(letters) >= 3 and len(line) != len(row) and 4 * drawn < len(line)
 
 
 def _empty_columns(line: str) -> int:

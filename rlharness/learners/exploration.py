@@ -49,7 +49,7 @@ class EpsilonGreedy(Exploration):
         total = 0.0
         for action in range(self.actions):
             total += values[action] if values[action] >= LOWEST else 0.0
-        epsilon = self.epsilon.at(state)
+        epsilon = self.epsilon.upcoming(state)
         return (1 - epsilon) * self.best_of(values) + epsilon * total / self.count_from(
             values, LOWEST
         )
@@ -68,17 +68,17 @@ class Softmax(Exploration):
     def tick(self, time: int) -> None:
         self.temperature.tick(time)
 
-    def weigh(self, state: int, values: Array) -> float:
+    def weigh(self, values: Array, temperature: float) -> float:
         """Fills `weights` and returns their sum. Subtracting the best value prevents overflow."""
         best, total = self.best_of(values), 0.0
         for action in range(self.actions):
-            self.weights[action] = math.exp((values[action] - best) / self.temperature.at(state))
+            self.weights[action] = math.exp((values[action] - best) / temperature)
             total += self.weights[action]
         return total
 
     def choose(self, state: int, values: Array, rng: Random) -> int:
         self.temperature.visit(state)
-        point = rng.uniform() * self.weigh(state, values)
+        point = rng.uniform() * self.weigh(values, self.temperature.at(state))
         chosen, passed = 0, 0.0
         for action in range(self.actions - 1):
             passed += self.weights[action]
@@ -86,7 +86,7 @@ class Softmax(Exploration):
         return chosen
 
     def expected_value(self, state: int, values: Array) -> float:
-        total, weighted = self.weigh(state, values), 0.0
+        total, weighted = self.weigh(values, self.temperature.upcoming(state)), 0.0
         for action in range(self.actions):
             if self.weights[action] > 0:
                 weighted += self.weights[action] * values[action]

@@ -98,9 +98,10 @@ class Learner(Agent):
         dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False)
         for name in {"alpha", "gamma", "q", "policy", "rng", "states", "actions", "outcomes"}:
             if name in cls.__dataclass_fields__:  # type: ignore[attr-defined]
+                own = "self.step_size(state, action)" if name == "alpha" else f"self.{name}"
                 raise HarnessError(
                     f"{cls.__name__} declares {name}, which every learner already has as "
-                    f"self.{name}. Delete that line, or choose another name."
+                    f"{own}. Delete that line, or choose another name."
                 )
 
     def __post_init__(self) -> None:

@@ -31,6 +31,10 @@ class Schedule(Compiled):
     def at(self, index: int) -> float:
         return self.value
 
+    def upcoming(self, index: int) -> float:
+        """What `at` will give after one more visit."""
+        return self.value
+
 
 class Linear(Schedule):
     """Goes from `start` to `end` in `over` episodes (by default all), then stays there."""
@@ -66,18 +70,21 @@ class ByVisits(Schedule):
         self.values = np.full(indices, self.start)
 
     def visit(self, index: int) -> None:
+        self.values[index] = self.upcoming(index)
         self.visits[index] += 1
-        self.values[index] = self.start / math.pow(self.visits[index], self.power)
 
     def at(self, index: int) -> float:
         return float(self.values[index])
+
+    def upcoming(self, index: int) -> float:
+        return self.start / math.pow(self.visits[index] + 1, self.power)
 
 
 def schedule(key: str, setting: object, *, most: float = 1, may_be_zero: bool = False) -> Schedule:
     """Reads a number, or one of FORMS."""
 
     def level(value: object, zero_allowed: bool = may_be_zero) -> float:
-        if not zero_allowed and isinstance(value, int | float) and value <= 0:
+        if not zero_allowed and isinstance(value, int | float) and not 0 < value <= most:
             limit = f" and at most {most:g}" if most < math.inf else ""
             raise HarnessError(f"{key} must be above 0{limit}, not {value!r}.")
         return number(key, value, 0, most)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -46,6 +47,11 @@ def line_style(number: int) -> dict[str, Any]:
 
 def shortened(label: str) -> str:
     return label if len(label) <= 48 else label[:47] + "…"
+
+
+def wrapped(label: str) -> str:
+    """For a legend, where it is often the end of a label that tells two runs apart."""
+    return textwrap.fill(label, 32, max_lines=3, placeholder="…", break_on_hyphens=False)
 
 
 def encode(figure: Figure, kind: str) -> bytes:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from rlharness.analysis.comparison import Ranking
 from rlharness.analysis.summary import Summary
 from rlharness.arrays import Array
-from rlharness.errors import one_of
-from rlharness.render.charts import COLOURS, GREY, line_style, new_figure, shortened, style
+from rlharness.errors import HarnessError, one_of
+from rlharness.render.charts import COLOURS, GREY, line_style, new_figure, style, wrapped
 from rlharness.render.policy import env_name
 
 _BANDS = {"median": "95% band", "mean": "approximate 95% band"}
@@ -21,6 +21,7 @@ _AXIS_LABELS = {
     "length": "Steps per episode",
     "reward_collected": "Reward collected",
     "episodes_finished": "Episodes finished",
+    "regret": "Exact regret of the greedy policy",
 }
 
 
@@ -48,19 +49,26 @@ def draw_curves(
     curve = one_of("curve", curve or first.curve_names[0], first.curve_names)
     centres = [one_of("centre", centre, _BANDS)] if centre else list(_BANDS)
     best = first.best_return if curve == "return" else None
+    times, unit = first.times_of(curve), first.budget.unit
+    if not all(np.array_equal(run.times_of(curve), times) for _, run in runs):
+        raise HarnessError("The runs' checkpoints differ.")
+    block = first.budget.size / len(times) if unit == "episodes" and curve != "regret" else 1
     figure = new_figure(6.5 + 2.5 * len(centres))
     for axes, centre in zip(
         figure.subplots(1, len(centres), squeeze=False)[0], centres, strict=True
     ):
         bands = np.array([run.bands[f"{curve}.{centre}"] - less for _, run in runs])
-        legend = _plot(axes, [label for label, _ in runs], first.times, bands, best)
+        legend = _plot(axes, [label for label, _ in runs], times, bands, best)
+        if unit == "steps" and 0 < (change := first.params.get("env.change_step", 0)) < times[-1]:
+            legend.append((axes.axvline(change, color=GREY, zorder=0), "the map changes"))
         if ylim is not None:
             axes.set_ylim(*ylim)
-        elif first.budget.unit == "episodes":
+        elif curve in ("return", "length"):
             axes.set_ylim(*_readable_range(bands[: len(COLOURS)], best))
         band = "; too few for a band" if np.isnan(bands[0, 1]).all() else f", {_BANDS[centre]}"
         axes.set_title(f"{centre.capitalize()} over seeds{band}", size=10)
-        axes.set_xlabel(first.budget.unit.capitalize())
+        averaged = f", averaged within each seed in blocks of {block:,.{block < 10:d}f}"
+        axes.set_xlabel(unit.capitalize() + averaged.removesuffix(".0") * (block > 1))
     figure.axes[0].set_ylabel(ylabel or _AXIS_LABELS[curve])
     figure.suptitle(title, x=0.01, ha="left", weight="bold")
     figure.legend(*zip(*legend, strict=True), loc="outside right center")
@@ -77,10 +85,10 @@ def _plot(
         look = line_style(number)
         axes.fill_between(times, low, high, color=look["color"], alpha=0.2, linewidth=0)
         (line,) = axes.plot(times, middle, marker=marker, **look)
-        legend.append((line, shortened(labels[number])))
+        legend.append((line, wrapped(labels[number])))
     if others := [np.column_stack([times, band[0]]) for band in bands[len(COLOURS) :]]:
         lines = LineCollection(others, colors=GREY, linewidths=0.6, zorder=0)
-        legend.append((axes.add_collection(lines), f"{len(others)} others"))
+        legend.append((axes.add_collection(lines), f"{len(others)} other{'s' * (len(others) > 1)}"))
     if best is not None:
         line = axes.axhline(best, color="#555555", linewidth=1, linestyle=(0, (1, 2)))
         legend.append((line, f"best possible, {best:.4g}"))
@@ -93,5 +101,6 @@ def _readable_range(bands: Array, best: float | None) -> tuple[float, float]:
     low, high = np.percentile(later, 1), later.max()
     high = high if best is None else max(high, best)
     reach = high - low or 1.0
-    lowest, highest = np.nanmin(bands), max(np.nanmax(bands), high)
+    # A t interval can reach far beyond what is possible.
+    lowest, highest = np.nanmin(bands), np.nanmax(bands) if best is None else high
     return max(low - reach / 2, lowest) - reach / 20, min(high + reach / 2, highest) + reach / 20

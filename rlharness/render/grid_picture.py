@@ -39,7 +39,9 @@ def grid_picture(view: PolicyView) -> bytes:
             draw.line((x, 0, x, body.height), PAPER, 1 + size // 50)
         for y in range(size, body.height, size):
             draw.line((0, y, body.width, y), PAPER, 1 + size // 50)
+    walked = set()
     for path in view.paths():
+        walked.update(path)
         points = [((column + 0.5) * size, (row + 0.5) * size) for row, column in path]
         draw.line(points, PATH, max(8, size // 7) if size >= ARROW_CELL else 5, joint="curve")
     if size >= ARROW_CELL:
@@ -48,14 +50,17 @@ def grid_picture(view: PolicyView) -> bytes:
     if size >= NUMBER_CELL:
         for row, column in np.argwhere(learned).tolist():
             corner = ((column + 1) * size - 3, (row + 1) * size - 2)
-            draw.text(
-                corner, f"{values[row, column]:.3g}", INK, font(max(12, size // 7)), anchor="rd"
-            )
+            text, letters = f"{values[row, column]:.3g}", font(max(12, size // 7))
+            if (row, column) in walked:  # the path must not hide a minus sign
+                draw.rectangle(
+                    draw.textbbox(corner, text, letters, "rd"), tuple(colours[row, column])
+                )
+            draw.text(corner, text, INK, letters, anchor="rd")
     if env.wind is not None and size >= LETTER_CELL:
         body = _with_wind(body, env.wind, size)
-    return framed(
-        body, view, scale, "Colour: max Q", "Orange line: greedy path.  Grey: nothing learned."
-    )
+    slips = (env.probability < 1).mean() > 0.5
+    key = f"Orange: {'likeliest' if slips else 'greedy'} path.  Light grey: {view.blank}."
+    return framed(body, view, scale, "Colour: max Q", key)
 
 
 def _arrows(view: PolicyView, learned: Array, size: int) -> Image.Image:

@@ -23,6 +23,7 @@ class PolicyView:
     title: str
     caption: str
     gamma: float
+    blank: str  # what it means where no action is shown
 
     @classmethod
     def of_run(cls, run: Run) -> PolicyView:
@@ -30,24 +31,26 @@ class PolicyView:
         q, env = run.training.q[seed], run.env
         greedy = (q == q.max(axis=1, keepdims=True)) & env.available
         untouched = ((q == run.config["q_init"]) | ~env.available).all(axis=1)
+        shown = run.final_map(seed) if isinstance(env, MDP) else env
+        where = "" if shown is env else ", on the second map"
         return cls(
-            env=run.final_map(seed) if isinstance(env, MDP) else env,
+            env=shown,
             q=q,
             chosen=greedy & ~untouched[:, None],
             title=headline(run),
-            caption=f"Greedy policy of the median seed (number {seed})",
+            caption=f"Greedy policy of the median seed (number {seed}){where}",
             gamma=run.gamma,
+            blank="nothing learned",
         )
 
     @classmethod
-    def of_solution(cls, best: Solution) -> PolicyView:
+    def of_solution(cls, best: Solution, title: str = "") -> PolicyView:
         env = best.env
         chosen = best.policy.reshape(-1, 1) == np.arange(env.actions)
         shown = env.visitable & np.isfinite(best.v.ravel())
         caption = f"Best ε-greedy policy (ε={best.epsilon:g})" if best.epsilon else "Optimal policy"
-        return cls(
-            env, best.q.reshape(chosen.shape), chosen & shown[:, None], "", caption, best.gamma
-        )
+        q, chosen = best.q.reshape(chosen.shape), chosen & shown[:, None]
+        return cls(env, q, chosen, title, caption, best.gamma, "never visited")
 
     @property
     def learned(self) -> Array:

@@ -1,21 +1,21 @@
 """A comparison's files: its figures, its table in three formats, and one page that has it all."""
 
 import html
-import io
 from collections.abc import Iterator, Mapping, Sequence
 
 from matplotlib.figure import Figure
-from PIL import Image
 
 from rlharness.analysis.claims import Verdict
 from rlharness.analysis.comparison import Ranking
 from rlharness.render import tables
-from rlharness.render.charts import encode, new_figure, shortened, style
+from rlharness.render.charts import encode
 from rlharness.render.curves import learning_curves
+from rlharness.render.gallery import policies
+from rlharness.render.latex import as_latex
 from rlharness.render.markup import image_html, ranking_html, table_html
 from rlharness.render.sensitivity import heat_map, sensitivity, values_of
 
-MOST_ILLUSTRATED, MOST_POLICIES = 12, 6
+MOST_ILLUSTRATED = 12
 _STYLE_SHEET = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff;
        max-width: 78rem; margin: 1.5rem auto; padding: 0 1rem; }
@@ -24,7 +24,9 @@ h1 { font-size: 1.4rem; overflow-wrap: anywhere; } h2 { font-size: 1.05rem; marg
 img { display: block; margin: 1.5rem 0; }
 table { border-collapse: collapse; font-size: 0.85rem; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.3rem 0.6rem; text-align: left; border-bottom: 1px solid #ddd; }
-td { white-space: nowrap; } th { position: sticky; top: 0; background: #f2f2f2; }
+td { white-space: nowrap; } td:first-child, td:last-child { white-space: normal; }
+td:first-child { overflow-wrap: anywhere; min-width: 11rem; }
+th { position: sticky; top: 0; background: #f2f2f2; }
 p { color: #555; font-size: 0.85rem; }
 """
 
@@ -37,9 +39,12 @@ def report_files(
 ) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
 
+    def add(name: str, formats: Mapping[str, bytes]) -> str:
+        files.update({f"{name}.{kind}": content for kind, content in formats.items()})
+        return image_html(formats["png"], name)
+
     def add_figure(name: str, figure: Figure) -> str:
-        files.update({f"{name}.{kind}": encode(figure, kind) for kind in ("png", "pdf")})
-        return image_html(files[f"{name}.png"], name)
+        return add(name, {kind: encode(figure, kind) for kind in ("png", "pdf")})
 
     body = [f"<h1>{html.escape(heading)}</h1>"]
     if verdicts:
@@ -52,6 +57,7 @@ def report_files(
         if number <= MOST_ILLUSTRATED:
             suffix = f"_{number}" if number > 1 else ""
             body += [add_figure(name + suffix, figure) for name, figure in _figures(ranking)]
+            body.append(add(f"policies{suffix}", policies(ranking)))
     page = (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width">'
@@ -61,7 +67,7 @@ def report_files(
         "report.html": page + "\n".join(body) + "\n</html>\n",
         "table.csv": tables.as_csv(rankings),
         "table.md": tables.as_markdown(rankings),
-        "table.tex": tables.as_latex(rankings),
+        "table.tex": as_latex(rankings),
     }
     return files | {name: text.encode() for name, text in texts.items()}
 
@@ -69,27 +75,15 @@ def report_files(
 def _figures(ranking: Ranking) -> Iterator[tuple[str, Figure]]:
     yield "curves", learning_curves(ranking)
     keys = sorted(ranking.varying, key=lambda key: (key == "algo", -len(values_of(ranking, key))))
-    for key in [key for key in keys if key != "algo"][:2]:
+    for key in [key for key in keys if key != "algo" and _is_crossed(ranking, key, "algo")][:2]:
         name = "".join(letter if letter.isalnum() else "_" for letter in key)
         yield f"sensitivity_{name}", sensitivity(ranking, key)
-    if len(keys) > 1 and any(set(keys[:2]) <= row.run.params.keys() for row in ranking.rows):
+    if len(keys) > 1 and _is_crossed(ranking, *keys[:2]) and _is_crossed(ranking, *keys[1::-1]):
         yield "heat_map", heat_map(ranking, *keys[:2])
-    yield "policies", _policies(ranking)
 
 
-@style()
-def _policies(ranking: Ranking) -> Figure:
-    rows = ranking.leaders[:MOST_POLICIES]
-    pictures = [Image.open(io.BytesIO(row.run.picture())) for row in rows if row.run.picture]
-    columns = min(2, len(pictures))
-    lines, aspect = -(-len(pictures) // columns), pictures[0].height / pictures[0].width
-    figure = new_figure(10, lines * (10 / columns * aspect + 0.35))
-    for number, (row, picture) in enumerate(zip(rows, pictures, strict=True), start=1):
-        axes = figure.add_subplot(lines, columns, number)
-        picture.thumbnail(
-            (1300 // columns, 4000)
-        )  # its size on the page: Matplotlib is slower at this
-        axes.imshow(picture, interpolation="none")
-        axes.set_title(f" {shortened(row.label)}")
-        axes.set_axis_off()
-    return figure
+def _is_crossed(ranking: Ranking, key: str, other: str) -> bool:
+    """Whether `key` varies anywhere while `other` is held. Otherwise its effect can't be seen."""
+    settings = [row.run.params for row in ranking.rows]
+    pairs = {(p[key], p[other]) for p in settings if key in p and other in p}
+    return len(pairs) > len({held for _, held in pairs})

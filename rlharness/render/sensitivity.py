@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from rlharness.analysis.comparison import Ranking, Row
 from rlharness.analysis.scores import SCORES
 from rlharness.errors import one_of
-from rlharness.render.charts import line_style, new_figure, shortened, style
+from rlharness.render.charts import line_style, new_figure, shortened, style, wrapped
 from rlharness.render.policy import env_name
 
 MOST_TICKS = 20
@@ -45,15 +45,18 @@ def sensitivity(
     figure = new_figure()
     axes = figure.subplots()
     legend = []
-    for number, algo in enumerate(values_of(ranking, "algo")):
+    # In the order of the learning curves, so that each algorithm keeps its colour.
+    for number, algo in enumerate(dict.fromkeys(row.run.params["algo"] for row in ranking.rows)):
         if not (tried := [value for value in values if (algo, value) in best]):
             continue
         x = tried if numeric else [values.index(value) for value in tried]
         statistic = one_of("centre", centre, ("median", "mean"))
         middle, low, high = np.array([getattr(best[algo, v], statistic) for v in tried]).T
         look = line_style(number)
+        if not numeric:  # nothing lies between two names
+            look["linestyle"] = "none"
         axes.vlines(x, low, high, color=look["color"], alpha=0.5)
-        legend.append((*axes.plot(x, middle, marker="o", markersize=4, **look), shortened(algo)))
+        legend.append((*axes.plot(x, middle, marker="o", markersize=5, **look), wrapped(algo)))
     if not numeric:
         axes.set_xticks(range(len(values)), [shortened(str(value)) for value in values])
     elif values[0] > 0 and values[-1] >= 50 * values[0] and np.median(values) < values[-1] / 4:

@@ -1,4 +1,4 @@
-"""A ranking's table, for a terminal, CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""A ranking's table, for a terminal, CSV and Markdown. Users' text stays text in each."""
 
 import csv
 import io
@@ -11,22 +11,9 @@ from rlharness.analysis.claims import Verdict
 from rlharness.analysis.comparison import RISK, Ranking, varying_keys
 from rlharness.analysis.intervals import seeds_needed
 from rlharness.analysis.scores import SCORES
+from rlharness.analysis.summary import Summary
 from rlharness.render.policy import env_name
 from rlharness.render.words import aligned, figure, one_line, percent, with_interval
-
-LATEX_ROWS = 8
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"[": "{[}", "]": "{]}", "*": "{*}", "-": "-{}", "`": r"\textasciigrave{}"}
-    | {
-        character: f"\\text{name}{{}}"
-        for character, name in zip(
-            "\\~^<>|",
-            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
-            strict=True,
-        )
-    }
-)
 
 
 def titles(rankings: Sequence[Ranking]) -> list[str]:
@@ -43,6 +30,9 @@ def titles(rankings: Sequence[Ranking]) -> list[str]:
             for k in keys
             if k in first.params and k.startswith(("env.", "max_steps"))
         ]
+        twins = [run for run in same_name if _setting(run) == _setting(first)]
+        if len({run.env_digest for run in twins}) > 1:  # wrappers, or a file that was edited
+            rules.append(f"(content {first.env_digest[:6]})")
         where = " ".join([env_name(first.params), *rules])
         better = "higher" if SCORES[ranking.score].sign > 0 else "lower"
         found.append(
@@ -50,6 +40,10 @@ def titles(rankings: Sequence[Ranking]) -> list[str]:
             f"Score: {ranking.score}, the {first.describe(ranking.score)}; {better} is better."
         )
     return found
+
+
+def _setting(run: Summary) -> dict[str, object]:
+    return {key: value for key, value in run.params.items() if key.startswith("env.")}
 
 
 def cells(ranking: Ranking) -> list[list[str]]:
@@ -156,34 +150,6 @@ def as_markdown(rankings: Sequence[Ranking]) -> str:
         header, *rows = [[plain(cell) for cell in row] for row in cells(ranking)]
         lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
         parts += [f"**{plain(title)}**", "\n".join(lines), plain(method(ranking))]
-    return "\n\n".join(parts) + "\n"
-
-
-def as_latex(rankings: Sequence[Ranking]) -> str:
-    """Floats that need no package. Each ranking is split in three, to fit a page's width."""
-
-    def plain(text: str) -> str:
-        return one_line(text).translate(_LATEX)
-
-    def line(row: Sequence[str], columns: Sequence[int], numbers: bool) -> str:
-        texts = [plain(row[column]) for column in columns]
-        if numbers:  # real minus signs
-            texts[1:] = [text.replace("-{}", "$-$") for text in texts[1:]]
-        texts[0] = rf"\parbox[t]{{0.3\linewidth}}{{\raggedright {texts[0]}\strut}}"
-        return " & ".join(texts) + r" \\"
-
-    parts = []
-    for title, ranking in zip(titles(rankings), rankings, strict=True):
-        header, *rows = cells(ranking)
-        for first in range(0, len(rows), LATEX_ROWS):  # a float can't cross a page
-            lines = [r"\begin{table}[htbp]", r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"]
-            lines.append(rf"\caption{{{plain(title)} {plain(method(ranking))}}}")
-            for columns in ((0, 1, 2, 3), (0, 4, 5, 6, 8), (0, 7, 9)):
-                lines += [rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}", r"\hline"]
-                lines += [line(header, columns, False), r"\hline"]
-                lines += [line(row, columns, True) for row in rows[first : first + LATEX_ROWS]]
-                lines += [r"\hline", r"\end{tabular}\par\medskip"]
-            parts.append("\n".join([*lines, r"\end{table}"]))
     return "\n\n".join(parts) + "\n"
 
 

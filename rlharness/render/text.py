@@ -27,7 +27,8 @@ ARROWS = {
 }
 BLANK = "·"
 SCREEN_ROWS, SCREEN_COLUMNS, SCREEN_STATES = 20, 48, 10
-_IN_HEADLINE = {"algo", "env", "seeds", "episodes", "steps", "max_steps"}
+_IN_HEADLINE = {"algo", "env", "env.id", "env.map", "seeds", "episodes", "steps", "max_steps"}
+_FATES = ("reaches the goal", "falls", "loops")
 _USUAL = {"explore": "epsilon_greedy", "q_init": 0, "seed": 0}
 
 
@@ -46,7 +47,7 @@ def policy_text(view: PolicyView) -> str:
     return "\n".join(" ".join(row) for row in marks.tolist())
 
 
-def _policy_on_screen(view: PolicyView, blank: str, elsewhere: str) -> str:
+def _policy_on_screen(view: PolicyView, elsewhere: str) -> str:
     cells = view.env.cells
     if cells is None:
         fits = view.learned.sum() <= SCREEN_STATES
@@ -55,7 +56,7 @@ def _policy_on_screen(view: PolicyView, blank: str, elsewhere: str) -> str:
     if not fits:
         return f"{view.caption}: too large to print; {elsewhere}."
     drawing = policy_text(view)
-    meanings = {GOAL: "goal", TRAP: "trap", WALL: "wall", BLANK: blank}
+    meanings = {GOAL: "goal", TRAP: "trap", WALL: "wall", BLANK: view.blank}
     key = [
         f"{m} {meaning}" for m, meaning in meanings.items() if cells is not None and m in drawing
     ]
@@ -68,10 +69,22 @@ def run_text(run: Run) -> str:
         for key, value in run.params.items()
         if key not in _IN_HEADLINE and not key.startswith("env.") and _USUAL.get(key) != value
     )
-    policy = _policy_on_screen(PolicyView.of_run(run), "nothing learned", "see policy.png")
+    rules = [
+        f"{key.removeprefix('env.')}={value}"
+        for key, value in run.params.items()
+        if key.startswith("env.") and key not in _IN_HEADLINE
+    ]
+    head = [
+        headline(run),
+        settings,
+        *textwrap.wrap(
+            " ".join(rules), 100, initial_indent="env: ", subsequent_indent="     ", max_lines=2
+        ),
+    ]
+    policy = _policy_on_screen(PolicyView.of_run(run), "see policy.png")
     exact = run.shown_exact
     truth = "\n".join(_exact_lines(run, exact)) if exact else str(run.exact_omitted)
-    return "\n\n".join([f"{headline(run)}\n{settings}", policy, "\n".join(_returns(run)), truth])
+    return "\n\n".join(["\n".join(head), policy, "\n".join(_returns(run)), truth])
 
 
 def _returns(run: Run) -> Iterator[str]:
@@ -97,6 +110,9 @@ def _returns(run: Run) -> Iterator[str]:
         yield f"The median's interval needs at least {seeds_needed()} seeds."
     if run.best_return is not None:
         yield f"Best possible return: {figure(run.best_return)}"
+    if isinstance(run.env, MDP) and (change := run.env.change_step) is not None:
+        met = np.count_nonzero(run.steps_taken > change)
+        yield f"Seeds that got to the second map, after {change:,} steps: {met:,} of {run.seeds:,}"
     cut = run.truncations
     where = f", in {np.count_nonzero(cut):,} of {run.seeds:,} seeds" if cut.any() else ""
     limit = f"cut off at {run.budget.max_steps:,} steps"
@@ -107,18 +123,16 @@ def _exact_lines(run: Run, exact: Exact) -> Iterator[str]:
     optimum = figure(exact.optimum[run.median_seed])
     value = with_interval(median_interval(exact.value))
     yield f"Greedy policy's exact value (γ={run.gamma:g}): median {value}, optimum {optimum}"
-    shares = {
-        "is optimal": exact.optimal,
-        "reaches the goal": exact.reaches_goal,
-        "falls": exact.falls,
-        "loops": exact.loops,
-    }
+    chance = float(np.median(exact.goal_chance))
+    by_luck = 1e-9 < chance < 1 - 1e-9
+    fates = ("always reaches the goal", "may fall", "may loop") if by_luck else _FATES
+    shares = {"is optimal": exact.optimal}
     assert isinstance(run.env, MDP)
-    if not run.env.terminated.any():
-        shares = {"is optimal": exact.optimal}
+    if run.env.terminated.any():
+        shares.update(zip(fates, (exact.reaches_goal, exact.falls, exact.loops), strict=True))
     yield "Seeds whose policy " + ", ".join(f"{k}: {percent(v.mean())}" for k, v in shares.items())
-    if 1e-9 < (chance := float(np.median(exact.goal_chance))) < 1 - 1e-9:
-        yield f"Any risk counts above; the median chance of the goal is {percent(chance)}"
+    if by_luck:
+        yield f"Chance that the greedy policy reaches the goal: median {percent(chance)}"
     if checkpoints := run.checkpoints:
         needed = median_interval(checkpoints.time_to_optimal).centre
         reached = (
@@ -132,9 +146,7 @@ def _exact_lines(run: Run, exact: Exact) -> Iterator[str]:
 
 
 def solution_text(best: Solution) -> str:
-    parts = [
-        _policy_on_screen(PolicyView.of_solution(best), "never visited", "use rlharness.solve")
-    ]
+    parts = [_policy_on_screen(PolicyView.of_solution(best), "--output FILE.png draws it")]
     cells = best.env.cells
     if cells is not None and cells.shape[0] <= SCREEN_ROWS and cells.shape[1] <= 16:
         values = np.vectorize(figure)(best.v)

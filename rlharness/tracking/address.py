@@ -36,14 +36,12 @@ def configure_mlflow() -> None:
 
 
 def redacted(text: str) -> str:
-    text = re.sub(r"(://[^/:\s]*:)\S*@", r"\1***@", text)
+    text = re.sub(r"(://[^/:\s]*:|(?<![^\s='\"])[\w.-]+:(?![/'\"]))\S*@", r"\1***@", text)
     return re.sub(r"([?&]password=)[^&\s'\"]*", r"\1***", text)
 
 
 @dataclass(frozen=True)
 class Address:
-    """It is pickled into launchers' files, so a URI from the environment stays there."""
-
     home: Path  # the directory that the command was given in
     given_uri: str | None = None
     given_experiment: str | None = None
@@ -60,7 +58,10 @@ class Address:
     @property
     def uri(self) -> str | None:
         """None for the default store."""
-        return self.given_uri or os.environ.get("MLFLOW_TRACKING_URI") or None
+        from_environment = os.environ.get("MLFLOW_TRACKING_URI") or None
+        if from_environment and redacted(from_environment) == self.given_uri:
+            return from_environment  # which has the password that *** stands for
+        return self.given_uri or from_environment
 
     @property
     def experiment(self) -> str:
@@ -72,7 +73,11 @@ class Address:
         if self.uri is None:
             return self.outputs / "mlflow.db"
         if self.uri.startswith("sqlite:///"):
-            return self.home / self.uri.removeprefix("sqlite:///")
+            if "?" in (path := self.home / self.uri.removeprefix("sqlite:///")).name:
+                raise HarnessError(
+                    f"The SQLite store {self} takes no options. End it before the ?."
+                )
+            return path
         return None
 
     def __str__(self) -> str:

@@ -38,7 +38,8 @@ def experiment_id(client: MlflowClient, address: Address) -> str:
     # Without that kind, the UI's menus are those for language models.
     location, tags = None, {"mlflow.experimentKind": "custom_model_development"}
     if address.database:
-        location, tags[sqlite.OURS] = sqlite.artifact_root(address.database), "beside the database"
+        location = sqlite.artifact_root(address.database)
+        tags.update([sqlite.OURS])
     elif not str(address.uri).startswith(("http", "databricks")):  # a bare database
         location = (address.outputs / "artifacts").as_uri()
     if (found := client.get_experiment_by_name(address.experiment)) is None:

@@ -61,7 +61,8 @@ def write_run(run: Run, summary: Summary, folder: Path) -> None:
     np.save(folder / "q.npy", run.q)
     _write_arrays(folder / "curves.npz", run.curves)
     scores = {f"score.{name}": values for name, values in summary.scores.items()}
-    _write_arrays(folder / "summary.npz", {"times": summary.times} | scores | summary.bands)
+    times = {"times": summary.times, "checkpoint_times": summary.checkpoint_times}
+    _write_arrays(folder / "summary.npz", times | scores | summary.bands)
     for name, figures in (("exact.npz", exact), ("checkpoints.npz", run.checkpoints)):
         if figures is not None:
             _write_arrays(folder / name, vars(figures))
@@ -96,6 +97,7 @@ def read_summary(read: Reader) -> Summary:
         budget=Budget(**facts["budget"]),
         scores={name.removeprefix("score."): arrays.pop(name) for name in names},
         times=arrays.pop("times"),
+        checkpoint_times=arrays.pop("checkpoint_times"),
         bands=arrays,
         picture=lambda: read("policy.png"),
     )

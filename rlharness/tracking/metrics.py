@@ -17,10 +17,10 @@ def metric_points(run: Run, summary: Summary) -> list[Point]:
 def _curves(run: Run, summary: Summary) -> Iterator[Point]:
     """Means over the seeds."""
     curves = {
-        name: (summary.bands[f"{name}.mean"][0], summary.times) for name in summary.curve_names
+        name: (summary.bands[f"{name}.mean"][0], summary.times_of(name))
+        for name in summary.curve_names
     }
     if checkpoints := run.checkpoints:
-        curves["regret"] = (checkpoints.regret.mean(axis=0), checkpoints.times)
         curves["q_error"] = (checkpoints.q_error.mean(axis=0), checkpoints.times)
     for name, (values, times) in curves.items():
         stride = -(-len(times) // len(summary.times))

@@ -14,7 +14,7 @@ from mlflow import MlflowClient
 
 from rlharness.tracking.address import StoreError
 
-OURS = "rlharness.artifacts"  # marks an experiment whose artifacts lie beside the database
+OURS = ("rlharness.artifacts", "beside the database")  # the tag of an experiment that can move
 _connections = itertools.count()
 
 
@@ -57,7 +57,9 @@ def _draft_of(database: Path) -> Path:
 
 
 def _create(database: Path) -> None:
-    _client(draft := _draft_of(database))
+    # MLflow makes the experiment Default by itself, and it must move with the others.
+    _client(draft := _draft_of(database)).set_experiment_tag("0", *OURS)
+    (database.parent / "artifacts").mkdir(exist_ok=True)
     draft.replace(database)
 
 
@@ -103,7 +105,7 @@ def _repoint(database: Path) -> None:
         moved = connection.execute(
             "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags "
             "USING (experiment_id) WHERE key = ? AND artifact_location != ?",
-            (OURS, root := artifact_root(database)),
+            (OURS[0], root := artifact_root(database)),
         ).fetchall()
         for experiment, old_root in moved:
             names = {"new": root, "old": old_root, "experiment": experiment}

@@ -28,6 +28,7 @@ COMPLETE = "rlharness.complete"  # the final status, written last but for the st
 ERROR = "rlharness.error"
 AUTOMATIC_NAME = "rlharness.name"
 PARENT = "mlflow.parentRunId"
+_ALWAYS_STORED = ("q.npy", "curves.npz", "summary.npz", "run.json", "config.yaml", "policy.png")
 
 Point = tuple[str, float, int]  # a metric's name, value and step
 P = ParamSpec("P")
@@ -48,6 +49,10 @@ class StoredRun:
         folder = Path(url2pathname(location.path)) if location.scheme in ("file", "") else None
         tags = {key: value for key, value in run.data.tags.items() if key != COMMAND}
         return cls(run.info.run_id, run.info.run_name, run.info.status, tags, folder)
+
+    @property
+    def has_lost_files(self) -> bool:
+        return any(not (self.folder / name).exists() for name in _ALWAYS_STORED if self.folder)
 
     @property
     def given_name(self) -> str | None:
@@ -162,7 +167,7 @@ class Store:
             if run.status == "RUNNING":
                 self._close(run.id)
                 run = StoredRun.of(self.client.get_run(run.id))
-            if run.status == "FINISHED" and (run.folder is None or (run.folder / "q.npy").exists()):
+            if run.status == "FINISHED" and not run.has_lost_files:
                 finished.setdefault(run.tags[JOB], run)
         return finished
 

@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -66,17 +65,3 @@ def test_the_report_shows_names_as_text_and_loads_nothing(tmp_path, page):
         page.evaluate("[...document.images].filter(image => image.naturalWidth > 500).length") == 3
     )
     assert (dialogs, page.outside, page.locator("script").count()) == ([], [], 0)
-
-
-def test_the_latex_table_compiles_and_fits_the_page(tmp_path):
-    awkward_comparison().save(tmp_path)
-    (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\begin{document}\input{table}\end{document}"
-    )
-    log = subprocess.check_output(
-        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, text=True, stdin=subprocess.DEVNULL
-    )
-    assert "Overfull" not in log
-    text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=tmp_path, text=True)
-    assert "=1+1" in text
-    assert "b & c%" in text

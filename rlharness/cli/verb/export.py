@@ -8,7 +8,7 @@ from rlharness.errors import HarnessError
 from rlharness.render.export import WRITERS, Source, export
 from rlharness.tracking.format import read_facts
 from rlharness.tracking.recorder import Recorder
-from rlharness.tracking.selection import reader, select
+from rlharness.tracking.selection import read_stored, select
 from rlharness.tracking.store import existing_store
 
 
@@ -20,7 +20,7 @@ def main(options: Namespace, settings: Settings) -> None:
     recorder = Recorder(store := existing_store(settings.address(Path.cwd())))
     sources = [
         Source(
-            {"run_id": run.id, "run": run.name} | read_facts(reader(recorder, run))["params"],
+            {"run_id": run.id, "run": run.name} | read_stored(recorder, run, read_facts)["params"],
             functools.partial(load_run, recorder, run),
         )
         for run in select(store, options.ids, options.filter)

@@ -23,8 +23,12 @@ def main(options: Namespace, settings: Settings) -> None:
         again = repeat(stored, options.trust, settings.values["workers"], progress)
     before, after = ({"q": result.q} | result.curves for result in (stored, again))
     if differing := [name for name in before if not np.array_equal(before[name], after[name])]:
-        raise HarnessError(
-            f"The bits differ, in {', '.join(differing)}. Run {run.id[:8]} was stored by version "
-            f"{run.tags[VERSION]}, and this is {rlharness.__version__}."
-        )
+        causes = [f"The bits differ, in {', '.join(differing)}."]
+        if (version := run.tags[VERSION]) != rlharness.__version__:
+            causes.append(
+                f"It was stored by version {version}, and this is {rlharness.__version__}."
+            )
+        if stored.sources:
+            causes.append("A learner repeats only if it draws from self.rng alone.")
+        raise HarnessError(" ".join(causes))
     print(f"{headline(stored)}\nThe bits match those of run {run.id}.")

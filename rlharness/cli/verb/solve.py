@@ -1,9 +1,19 @@
 from argparse import Namespace
+from pathlib import Path
 
 from rlharness.api.settings import Settings
 from rlharness.api.solving import solve_settings
+from rlharness.errors import HarnessError
+from rlharness.render.picture import policy_picture
+from rlharness.render.policy import PolicyView, env_name
 from rlharness.render.text import solution_text
 
 
 def main(options: Namespace, settings: Settings) -> None:
-    print(solution_text(solve_settings(settings)))
+    if options.output and not options.output.lower().endswith(".png"):
+        raise HarnessError(f"--output must end in .png, and {options.output} doesn't.")
+    print(solution_text(best := solve_settings(settings)))
+    if options.output:
+        given = {f"env.{k}": v for k, v in settings.values["env"].items() if "\n" not in str(v)}
+        view = PolicyView.of_solution(best, title=env_name(given | settings.choices))
+        Path(options.output).write_bytes(policy_picture(view))

@@ -1,4 +1,4 @@
-"""Finds all the code that some classes use, to compile it and to tell when it has changed.
+"""Finds all the code and data that some objects use, to compile it and to tell when it changes.
 
 Numba's cache notices edits to one file only. This follows methods to the functions, modules
 and constants that they name, so it serves classes defined in a notebook as well.
@@ -9,14 +9,16 @@ import functools
 import hashlib
 import inspect
 import sys
+from collections import deque
 from collections.abc import Iterable
+from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parent
 _LIBRARIES = {"numpy", "numba", "scipy", "gymnasium", *sys.stdlib_module_names}
 
 
@@ -37,7 +39,7 @@ class Code:
     def __init__(self, roots: Iterable[Any]) -> None:
         self.methods: set[str] = set()
         self.functions: list[FunctionType] = []
-        self._seen: set[Any] = set()
+        self._seen: dict[Any, object] = {}  # holding on to a thing keeps its id unique
         self._hash = hashlib.sha256()
         for root in roots:
             self._visit(root, ())
@@ -46,54 +48,70 @@ class Code:
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
+    def _is_new(self, thing: object, names: tuple[str, ...] = ()) -> bool:
+        new = (id(thing), names) not in self._seen
+        self._seen[id(thing), names] = thing
+        return new
+
     def _visit(self, thing: Any, names: tuple[str, ...]) -> None:
         """`names` are those in the code that mentions `thing`: a module's attributes among them."""
         thing = getattr(thing, "py_func", thing) if callable(thing) else thing
-        if isinstance(thing, np.ndarray):
-            self._note(thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).digest())
-        elif isinstance(thing, int | float | complex | str | bytes | np.generic | enum.Enum | None):
-            self._note(thing)
-        elif isinstance(thing, tuple | list | dict):
-            self._note(len(thing))
-            for item in thing.items() if isinstance(thing, dict) else thing:
-                self._visit(item, names)
-        elif isinstance(thing, frozenset | set):
-            self._note(sorted(map(repr, thing)))
-        elif isinstance(thing, ModuleType):
-            self._visit_module(thing, names)
-        elif not isinstance(thing, FunctionType | type) or _in_library(thing):
-            self._note(getattr(thing, "__name__", type(thing).__name__))
-        elif thing not in self._seen:
-            self._seen.add(thing)
-            self._note(thing.__qualname__)
-            if isinstance(thing, type):
-                self._visit_class(thing)
-            else:
-                self.functions.append(thing)
+        match thing:
+            case np.ndarray() if thing.dtype.hasobject:
+                self._visit(thing.tolist(), names)
+            case np.ndarray():
+                self._note(thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).digest())
+            case Number() | str() | bytes() | np.generic() | enum.Enum() | range() | Path() | None:
+                self._note(thing)
+            case tuple() | list() | dict() | deque():
+                self._note(len(thing))
+                if isinstance(thing, tuple) or self._is_new(thing, names):
+                    for item in thing.items() if isinstance(thing, dict) else thing:
+                        self._visit(item, names)
+            case frozenset() | set():
+                self._note(sorted(map(repr, thing)))
+            case functools.partial():
+                self._visit((thing.func, thing.args, thing.keywords), names)
+            case MethodType():
+                self._visit((thing.__func__, thing.__self__), names)
+            case ModuleType():
+                self._note(thing.__name__)
+                if not _in_library(thing) and self._is_new(thing, names):
+                    self._visit([vars(thing).get(name) for name in names], names)
+            case FunctionType() | type() if _in_library(thing) or not self._is_new(thing):
+                self._note(thing.__qualname__)
+            case FunctionType():
                 self._visit_function(thing)
-
-    def _visit_module(self, module: ModuleType, names: tuple[str, ...]) -> None:
-        self._note(module.__name__)
-        if not _in_library(module) and (module, names) not in self._seen:
-            self._seen.add((module, names))
-            self._visit([vars(module).get(name) for name in names], names)
+            case type():
+                self._visit_class(thing)
+            case _ if _in_library(type(thing)) and not isinstance(thing, SimpleNamespace):
+                self._note(getattr(thing, "__name__", type(thing).__name__))
+            case _:
+                self._visit((type(thing), getattr(thing, "__dict__", None)), ())
 
     def _visit_class(self, cls: type) -> None:
+        self._note(cls.__qualname__)
         self._visit(cls.__bases__, ())
         for name, member in vars(cls).items():
             if inspect.isfunction(member):
                 self.methods.add(name)
             if not name.startswith("__") or name in ("__init__", "__post_init__"):
                 self._note(name)
-                self._visit(getattr(member, "__func__", member), ())
+                self._visit(getattr(member, "__func__", getattr(member, "fget", member)), ())
 
     def _visit_function(self, function: FunctionType) -> None:
+        self.functions.append(function)
+        self._note(function.__qualname__)
         digest, names = _read_code(function.__code__)
         self._hash.update(digest)
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         named = [function.__globals__[name] for name in names if name in function.__globals__]
         for item in (function.__defaults__, function.__kwdefaults__, *closure, *named):
             self._visit(item, names)
+
+
+def names_in(function: FunctionType) -> tuple[str, ...]:
+    return _read_code(function.__code__)[1]
 
 
 @functools.cache
