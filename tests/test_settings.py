@@ -1,7 +1,9 @@
+import re
+
 import hydra
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import rlharness
@@ -117,8 +119,12 @@ def test_keywords_and_strings_agree():
 
 
 @given(st.from_regex(r"m[ é%?#=&<>'\\/a.;]{1,12}x", fullmatch=True))
+@example("m\\=x")
 def test_an_unusual_path_needs_no_quotes(path):
-    assert default_composer().parse(quoted(f"env.map={path}")).value() == path
+    # In a value that Hydra can read as it stands, its escapes keep their meaning.
+    is_hydras = not re.search(r"[é#&<>';]|(?<!\\)(\\\\)*=", path)
+    expected = re.sub(r"\\([\\= ])", r"\1", path) if is_hydras else path
+    assert default_composer().parse(quoted(f"env.map={path}")).value() == expected
 
 
 def test_run_works_inside_a_users_own_hydra_app():

@@ -152,7 +152,7 @@ def test_a_search_takes_whole_numbers_and_outlives_a_failed_job(place):
     search = ("hydra/sweeper=optuna", "hydra.sweeper.n_trials=6", "hydra.sweeper.n_jobs=1")
     keys = ("algo=sarsa_lambda", "traces=accumulating", "lam=1", "gamma=1", "alpha=1,0.01")
     process = place.start(
-        *search, "hydra.sweeper.sampler.seed=0", *keys, "episodes=300", "seed=int(interval(1,8))"
+        *search, "hydra.sweeper.sampler.seed=0", *keys, "episodes=300", "seeds=int(interval(30,37))"
     )
     output, errors = process.communicate()
     assert "Verdict" in output

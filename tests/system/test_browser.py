@@ -58,7 +58,7 @@ def test_the_ui_shows_a_run_its_curve_and_its_picture(place, page):
 def test_the_report_shows_names_as_text_and_loads_nothing(tmp_path, page):
     awkward_comparison().save(tmp_path)
     dialogs = []
-    page.on("dialog", dialogs.append)
+    page.on("dialog", lambda dialog: dialogs.append(dialog))
     page.goto((tmp_path / "report.html").as_uri())
     assert set(page.locator("td:first-child").all_inner_texts()) == set(AWKWARD)
     assert (
