@@ -79,14 +79,14 @@ def our_rate(**keys):
 def timed(command, folder, **env):
     began = time.perf_counter()
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | env, **options) as process:
+    watched = [sys.executable, "-IS", HERE / "peak_memory.py", *command]
+    with subprocess.Popen(watched, cwd=folder, env=os.environ | env, **options) as process:
         output = process.stdout.readline()
         first_line = time.perf_counter() - began
-        output += process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status and "alhpa=1" not in command:
+        output, _, kilobytes = (output + process.stdout.read()).rpartition("peak ")
+    if process.returncode and "alhpa=1" not in command:
         raise SystemExit(f"{' '.join(map(str, command))} failed.")
-    return Timing(time.perf_counter() - began, first_line, usage.ru_maxrss / 1024, output)
+    return Timing(time.perf_counter() - began, first_line, int(kilobytes) / 1024, output)
 
 
 def typical(command, folder, repeats=5, field="seconds"):

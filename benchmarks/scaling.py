@@ -26,7 +26,7 @@ def solver():
     }
     for name, keys in problems.items():
         env = rlharness.solve(**keys).env
-        (WORK / "table.json").write_text(json.dumps(as_table(env)))
+        (WORK / "table.json").write_text(json.dumps(table := as_table(env)))
         for gamma in (0.9, 0.99):
             # A copy, so that nothing derived from the table is left over from the last solve.
             ours, best = fastest(
@@ -40,6 +40,9 @@ def solver():
             quicker = "bettermdptools" if better < toolbox else "pymdptoolbox"
             work = f"Solving {name}, γ = {gamma}, against {quicker}"
             yield row(work, duration(ours), duration(theirs), theirs / ours, 2)
+            reading, _ = fastest(lambda e=env, t=table: rlharness.MDP.from_table(t, e.start), 5)
+            both = ours + reading
+            yield "The same, with `from_table`", duration(both), "", f"{theirs / both:.2f}", "", ""
 
 
 def growth():

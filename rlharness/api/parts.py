@@ -52,7 +52,11 @@ def build_exploration(settings: Settings) -> Exploration:
 
 
 def build_env(settings: Settings) -> Environment:
-    env = settings.objects["env"] if "env" in settings.objects else build(settings, "env")
+    given = settings.objects
+    return as_environment(given["env"] if "env" in given else build(settings, "env"))
+
+
+def as_environment(env: Any) -> Environment:
     if isinstance(env, MDP | SteppedEnv):
         return env
     if not hasattr(env, "unwrapped"):

@@ -4,7 +4,7 @@ from typing import Any
 
 from rlharness.analysis.run import NO_TABLE
 from rlharness.api.keywords import settings_from
-from rlharness.api.parts import build_env
+from rlharness.api.parts import as_environment, build_env
 from rlharness.api.settings import Settings
 from rlharness.envs.mdp import MDP
 from rlharness.envs.stepped import Environment
@@ -16,13 +16,10 @@ def solve(*overrides: str, **keys: Any) -> optimal.Solution:
     """The optimal values and policy or, where `epsilon` is given, the best ε-greedy ones."""
     if not isinstance(keys.get("algo", ""), str):
         raise HarnessError("solve doesn't read algo.")
-    if (
-        isinstance(keys.get("env"), MDP)
-        and not overrides
-        and keys.keys() - {"epsilon"} == {"env", "gamma"}
-    ):
+    is_complete = not overrides and keys.keys() - {"epsilon"} == {"env", "gamma"}
+    if is_complete and not isinstance(keys["env"], str):
         # No default is needed, and composing them would take longer than a small table does.
-        return _solve(keys["env"], keys["gamma"], keys.get("epsilon", 0))
+        return _solve(as_environment(keys["env"]), keys["gamma"], keys.get("epsilon", 0))
     return solve_settings(settings_from(overrides, keys))
 
 

@@ -1,5 +1,6 @@
 """Checks a table in Gymnasium's `P[s][a]` form and flattens it into an MDP's arrays."""
 
+import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ def read_table(
             where = f"P[{state[row]:.0f}][{action[row]:.0f}]"
             raise HarnessError(f"{where} {fault.format(f'{values[row]:.10g}')}.")
 
-    missing = ~np.isin(next_state, np.arange(states))
+    missing = ~((next_state >= 0) & (next_state < states) & (next_state == np.floor(next_state)))
     refuse(missing, f"leads to state {{}}, but the states are 0 to {states - 1}", next_state)
     refuse(~(probability >= 0), "has the probability {}, which must be from 0 to 1", probability)
     refuse(~np.isfinite(reward), "has the reward {}, which must be finite", reward)
@@ -67,23 +68,23 @@ def read_table(
 
 
 def _outcome_rows(table: Any) -> Array:
-    rows = []
+    numbers, actions = array.array("d"), set()
     for state, by_action in _numbered(table, "P"):
         whole("A state of P", state, 0, len(table) - 1)
         for action, outcomes in _numbered(by_action, f"P[{state}]"):
-            whole(f"An action of P[{state}]", action, 0, MAX_ACTIONS - 1)
+            if action not in actions:
+                actions.add(whole(f"An action of P[{state}]", action, 0, MAX_ACTIONS - 1))
             try:
-                for probability, next_state, reward, terminated, *noise in outcomes:
-                    (reward_sd,) = noise or (0.0,)
-                    outcome = (probability, next_state, reward, terminated, reward_sd)
-                    rows.append((state, action, *map(float, outcome)))
+                for probability, next_state, reward, ends, *noise in outcomes:
+                    (sd,) = noise or (0.0,)
+                    numbers.fromlist([state, action, probability, next_state, reward, ends, sd])
             except (TypeError, ValueError):
                 raise HarnessError(
                     f"P[{state}][{action}] must be {OUTCOME_FORM}, not {outcomes!r:.80}."
                 ) from None
-    if not rows:
+    if not numbers:
         raise HarnessError(f"P has no outcomes. P[s][a] must be {OUTCOME_FORM}.")
-    return np.array(rows, dtype=float)
+    return np.frombuffer(numbers).reshape(-1, 7)
 
 
 def _numbered(items: Any, where: str) -> Iterable[tuple[Any, Any]]:
