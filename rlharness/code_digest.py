@@ -4,14 +4,17 @@ Numba's cache notices edits to one file only. This follows methods to the functi
 and constants that they name, so it serves classes defined in a notebook as well.
 """
 
+import contextlib
 import enum
 import functools
 import hashlib
 import inspect
+import pickle
+import random
 import sys
+import sysconfig
 from collections import deque
-from collections.abc import Iterable
-from numbers import Number
+from collections.abc import Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -19,7 +22,8 @@ from typing import Any
 import numpy as np
 
 PACKAGE = Path(__file__).parent
-_LIBRARIES = {"numpy", "numba", "scipy", "gymnasium", *sys.stdlib_module_names}
+_NEVER_ENTERED = {"gymnasium", *sys.stdlib_module_names}
+INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
 
 
 def is_ours(thing: Any) -> bool:
@@ -36,7 +40,11 @@ def source_digest(*folders: str) -> str:
 
 
 class Code:
-    def __init__(self, roots: Iterable[Any]) -> None:
+    """Of installed packages, it enters ours and those that the roots' classes come from."""
+
+    def __init__(self, roots: Sequence[Any]) -> None:
+        classes = [base for root in roots if isinstance(root, type) for base in root.__mro__]
+        self._entered = {"rlharness", *map(_package_of, classes)} - _NEVER_ENTERED
         self.methods: set[str] = set()
         self.functions: list[FunctionType] = []
         self._seen: dict[Any, object] = {}  # holding on to a thing keeps its id unique
@@ -48,6 +56,9 @@ class Code:
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode())
 
+    def _in_library(self, thing: Any) -> bool:
+        return (package := _package_of(thing)) not in self._entered and _is_installed(package)
+
     def _is_new(self, thing: object, names: tuple[str, ...] = ()) -> bool:
         new = (id(thing), names) not in self._seen
         self._seen[id(thing), names] = thing
@@ -57,11 +68,17 @@ class Code:
         """`names` are those in the code that mentions `thing`: a module's attributes among them."""
         thing = getattr(thing, "py_func", thing) if callable(thing) else thing
         match thing:
+            case FunctionType() | type() if self._in_library(thing) or not self._is_new(thing):
+                self._note(thing.__qualname__)
+            case FunctionType():
+                self._visit_function(thing)
+            case type():
+                self._visit_class(thing)
             case np.ndarray() if thing.dtype.hasobject:
                 self._visit(thing.tolist(), names)
             case np.ndarray():
                 self._note(thing.dtype, thing.shape, hashlib.sha256(thing.tobytes()).digest())
-            case Number() | str() | bytes() | np.generic() | enum.Enum() | range() | Path() | None:
+            case None | str() | int() | float() | bytes() | np.generic() | enum.Enum():
                 self._note(thing)
             case tuple() | list() | dict() | deque():
                 self._note(len(thing))
@@ -75,17 +92,15 @@ class Code:
             case MethodType():
                 self._visit((thing.__func__, thing.__self__), names)
             case ModuleType():
-                self._note(thing.__name__)
-                if not _in_library(thing) and self._is_new(thing, names):
+                self._note(thing.__name__, vars(thing).get("__version__"))
+                if not self._in_library(thing) and self._is_new(thing, names):
                     self._visit([vars(thing).get(name) for name in names], names)
-            case FunctionType() | type() if _in_library(thing) or not self._is_new(thing):
-                self._note(thing.__qualname__)
-            case FunctionType():
-                self._visit_function(thing)
-            case type():
-                self._visit_class(thing)
-            case _ if _in_library(type(thing)) and not isinstance(thing, SimpleNamespace):
-                self._note(getattr(thing, "__name__", type(thing).__name__))
+            case np.random.Generator() | np.random.RandomState() | random.Random():
+                self._note("random")  # its state may never be the same twice
+            case _ if self._in_library(type(thing)) and not isinstance(thing, SimpleNamespace):
+                self._note(type(thing).__name__)
+                with contextlib.suppress(Exception):  # a lock or a window has no content
+                    self._hash.update(pickle.dumps(thing))
             case _:
                 self._visit((type(thing), getattr(thing, "__dict__", None)), ())
 
@@ -127,6 +142,12 @@ def _read_code(code: CodeType) -> tuple[bytes, tuple[str, ...]]:
     return hashlib.sha256(repr(facts).encode()).digest(), names
 
 
-def _in_library(thing: Any) -> bool:
+def _package_of(thing: Any) -> str:
     name = thing.__name__ if isinstance(thing, ModuleType) else str(thing.__module__)
-    return name.partition(".")[0] in _LIBRARIES
+    return name.partition(".")[0]
+
+
+def _is_installed(package: str) -> bool:
+    """A notebook's kernel or a test runner may be `__main__`, which is the user's all the same."""
+    file = getattr(sys.modules.get(package), "__file__", None) or ""
+    return package in _NEVER_ENTERED or (package != "__main__" and file.startswith(INSTALLED))

@@ -1,9 +1,11 @@
 import functools
 import operator
+import threading
 from dataclasses import dataclass
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.toy_text import FrozenLakeEnv
@@ -175,6 +177,7 @@ def holding(value):
         lambda k: rewarded(functools.partial(operator.add, k)),
         lambda k: holding({"step": k}),
         lambda k: holding(Prices(k)),
+        lambda k: holding([pd.DataFrame({"step": [k]}), np.random.default_rng(), threading.Lock()]),
         lambda k: gym.make("Blackjack-v1", natural=k == 1, sab=False),
     ],
 )

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -125,6 +126,16 @@ def test_a_view_of_another_array_is_refused(view, interpreted):
 
     with pytest.raises(HarnessError, match=r"self\.part and self\.q share memory"):
         rlharness.run(algo=Viewing, interpreted=interpreted)
+
+
+def test_a_library_that_setup_uses_is_not_taken_for_the_users_code():
+    class FromAFrame(Plain):
+        def setup(self):
+            self.q[:] = pd.DataFrame(self.q).add(1).to_numpy()
+
+    result = rlharness.run(algo=FromAFrame, episodes=1)
+    assert result.q.max() == 1
+    assert {name.partition("/")[0] for name in result.sources} <= {"tests", "examples"}
 
 
 def test_a_class_can_read_a_key_of_the_run_but_not_set_it():

@@ -5,12 +5,11 @@ import contextlib
 import importlib.util
 import inspect
 import sys
-import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from types import FunctionType, ModuleType
 
-from rlharness.code_digest import PACKAGE, Code, is_ours, names_in
+from rlharness.code_digest import INSTALLED, PACKAGE, Code, is_ours, names_in
 from rlharness.engine.plan import Plan
 from rlharness.learners.learner import Learner
 
@@ -80,10 +79,9 @@ def _add_with_imports(module: ModuleType, sources: dict[str, str]) -> None:
 
 def _is_own_file(module: ModuleType, root: Path) -> bool:
     """The user's folder may also hold a virtual environment, or this package."""
-    libraries = [str(PACKAGE), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
     file = _file_of(module)
     is_beside = file.suffix == ".py" and file.is_relative_to(root)
-    return is_beside and not any(map(file.is_relative_to, libraries))
+    return is_beside and not str(file).startswith((f"{PACKAGE}/", *INSTALLED))
 
 
 def _imports(source: str, package: str | None) -> Iterator[str]:

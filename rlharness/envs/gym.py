@@ -128,10 +128,12 @@ def _digest(env: Any) -> str:
     """Of each layer's code and attributes, which stand in for the missing table."""
     import gymnasium
 
-    layers = [(type(layer), _without_bookkeeping(vars(layer))) for layer in _layers(env)]
-    return Code([gymnasium.__version__, env.spec and env.spec.kwargs, layers]).digest
+    layers = [part for layer in _layers(env) for part in (type(layer), _state(layer))]
+    return Code([gymnasium.__version__, env.spec and env.spec.kwargs, *layers]).digest
 
 
-def _without_bookkeeping(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """Every seed resets the generator, and Gymnasium fills the cache whenever it is asked."""
-    return {k: v for k, v in attributes.items() if not k.startswith(("_np_random", "_cached_"))}
+def _state(layer: Any) -> dict[str, Any]:
+    """Without the next layer, the generator that every seed resets, and Gymnasium's caches."""
+    inner = {} if layer is layer.unwrapped else {"env": None}
+    passing = ("_np_random", "_cached_")
+    return {k: v for k, v in vars(layer).items() if not k.startswith(passing)} | inner
