@@ -1,6 +1,7 @@
 """Whole commands, start to exit, against plain_harness.py."""
 
 import contextlib
+import os
 import shutil
 import sqlite3
 import uuid
@@ -60,6 +61,7 @@ def single_runs():
             0.2,
         )
     _fill(folder / "outputs/mlflow.db", 5000)
+    os.sync()  # or the runs below would wait for those rows to reach the disk
     yield costs(
         "A run into a store of 5,000, against a small store", typical(OURS, folder), ours, 1.2
     )
@@ -85,7 +87,7 @@ def sweeps():
     for seeds, target in ((1, 4), (30, 20)):
         hundred = timed((*OURS, *GRID, f"seeds={seeds}"), folder)
         yield faster(
-            f"100 jobs × {seeds} seeds",
+            f"100 jobs × {seeds} seed{'s' * (seeds > 1)}",
             hundred.seconds,
             timed((*PLAIN, *GRID, f"seeds={seeds}"), folder).seconds,
             target,

@@ -38,11 +38,14 @@ class Trial(Compiled):
         self.marks.flags.writeable = False
         self.point = 0
 
-    def step(self) -> None:
+    def step(self) -> bool:
+        """Says if the clock has moved."""
         steps, rng = self.earlier_steps + self.length, self.learner.rng
         next_state, reward, terminated = self.world.step(self.state, self.action, steps, rng)
-        if self.observe(reward, next_state, terminated, False) and self.clock < self.budget:
+        ended = self.observe(reward, next_state, terminated, False)
+        if ended and self.clock < self.budget:
             self.restart()
+        return ended or bool(self.by_steps)
 
     def restart(self) -> None:
         self.begin(self.world.reset(self.earlier_steps, self.learner.rng))
@@ -59,27 +62,31 @@ class Trial(Compiled):
         Picking it now, not when the lane's turn comes, tells the processor early which entry
         of Q the next update writes. Some wait for that before they overlap anything.
         """
-        learner, state, action, length = self.learner, self.state, self.action, self.length + 1
-        truncated = not terminated and (truncated or length == self.max_steps)
+        length = self.length + 1
+        # Teaching in both branches lets the compiler drop the learner's tests from the usual one.
+        if terminated or truncated or length == self.max_steps:
+            self.teach(reward, next_state, terminated, not terminated)
+            self.end_episode(length, not terminated)
+            self.count_step()
+            return True
         # When the budget ends in mid-episode, the learner still makes its pending updates.
-        stops = truncated or (not terminated and self.by_steps and self.clock + 1 == self.budget)
+        stops = bool(self.by_steps and self.clock + 1 == self.budget)
+        action = self.teach(reward, next_state, False, stops)
+        self.count_step()
+        self.state, self.length = next_state, length
+        self.action = action if self.learner.chooses_first else self.learner.choose(next_state)
+        return False
 
-        next_action = NOT_CHOSEN
+    def teach(self, reward: float, next_state: int, terminated: bool, truncated: bool) -> int:
+        """Returns the next action, if the learner chooses it before its update."""
+        learner, next_action = self.learner, NOT_CHOSEN
         if learner.chooses_first:
             next_action = 0 if terminated else learner.choose(next_state)
         learner.update(
-            Step(state, action, reward, next_state, next_action, terminated, bool(stops))
+            Step(self.state, self.action, reward, next_state, next_action, terminated, truncated)
         )
-
         self.reward += reward
-        if terminated or truncated:
-            self.end_episode(length, truncated)
-            self.count_step()
-            return True
-        self.count_step()
-        self.state, self.length = next_state, length
-        self.action = next_action if learner.chooses_first else learner.choose(next_state)
-        return False
+        return next_action
 
     def end_episode(self, length: int, truncated: bool) -> None:
         self.earlier_steps += length
@@ -113,20 +120,21 @@ class Trial(Compiled):
 
 def advance(trials: list[Trial], count: int, until: int, turns: int) -> bool:
     """Runs each trial's clock up to `until`, or gives up after `turns`; says if all got there."""
+    done = 0  # those that got there move to the front, and the next few take turns
     for lane in range(count):
         if not trials[lane].begun:
             trials[lane].restart()
-    done = 0  # those that got there move to the front, and the next few take turns
+        done += trials[lane].clock >= until
     for _ in range(turns):
         if done == count:
             return True
-        for lane in range(done, min(done + LANES, count)):
+        lane, end = done, min(done + LANES, count)
+        while lane < end:  # Numba makes a slower loop of `range`
             trial = trials[lane]
-            if trial.clock < until:
-                trial.step()
-            else:
+            if trial.step() and trial.clock == until:
                 swap(trials, lane, done)
                 done += 1
+            lane += 1
     return False
 
 

@@ -6,12 +6,15 @@ import numpy as np
 
 from rlharness.arrays import Array
 from rlharness.errors import number
+from rlharness.learners.compiled import Fixed
 from rlharness.learners.greedy import LOWEST, Greedy
 from rlharness.learners.random import Random, high_half, low_half
 from rlharness.learners.schedules import schedule
 
 
 class Exploration(Greedy):
+    some_lack_actions: Fixed  # whether any state has fewer actions than the table
+
     def setup(self, states: int, budget: int) -> None:
         raise NotImplementedError
 
@@ -46,13 +49,12 @@ class EpsilonGreedy(Exploration):
         return self.pick_from(values, LOWEST if explores else best, high_half(bits))
 
     def expected_value(self, state: int, values: Array) -> float:
-        total = 0.0
+        total, count = 0.0, 0
         for action in range(self.actions):
-            total += values[action] if values[action] >= LOWEST else 0.0
+            if not self.some_lack_actions or values[action] >= LOWEST:
+                total, count = total + values[action], count + 1
         epsilon = self.epsilon.upcoming(state)
-        return (1 - epsilon) * self.best_of(values) + epsilon * total / self.count_from(
-            values, LOWEST
-        )
+        return (1 - epsilon) * self.best_of(values) + epsilon * total / count
 
 
 class Softmax(Exploration):

@@ -11,7 +11,7 @@ from rlharness.arrays import Array
 from rlharness.errors import HarnessError
 from rlharness.learners.compiled import Fixed
 from rlharness.learners.exploration import Exploration
-from rlharness.learners.greedy import Greedy
+from rlharness.learners.greedy import LOWEST, Greedy
 from rlharness.learners.hyperparameters import check_hyperparameters
 from rlharness.learners.random import Random, high_half
 from rlharness.learners.schedules import Schedule
@@ -54,6 +54,7 @@ class Agent(Greedy):
         self.rng = Random()
         self.alpha.setup(self.q.size, problem.budget)
         self.policy.actions = self.actions
+        self.policy.some_lack_actions = Fixed(self.q.min() < LOWEST)
         self.policy.setup(self.states, problem.budget)
 
     def learn(self, state: int, action: int, target: float) -> None:
