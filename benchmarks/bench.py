@@ -93,6 +93,12 @@ def typical(command, folder, repeats=5, field="seconds"):
     return statistics.median(getattr(timed(command, folder), field) for _ in range(repeats))
 
 
+def in_turn(*runs, repeats=7):
+    """The median time of each (command, folder). Taking turns evens out the machine's moods."""
+    rounds = [[timed(*run).seconds for run in runs] for _ in range(repeats)]
+    return np.median(rounds, axis=0)
+
+
 def fresh_folder(name):
     shutil.rmtree(WORK / name, ignore_errors=True)
     (WORK / name).mkdir(parents=True)

@@ -6,7 +6,17 @@ import shutil
 import sqlite3
 import uuid
 
-from benchmarks.bench import HEADER, OURS, PLAIN, duration, fresh_folder, row, timed, typical
+from benchmarks.bench import (
+    HEADER,
+    OURS,
+    PLAIN,
+    duration,
+    fresh_folder,
+    in_turn,
+    row,
+    timed,
+    typical,
+)
 from rlharness.api.groups import CONF
 
 GRID = ("-m", "alpha=range(0.05,0.525,0.05)", "epsilon=range(0.02,0.21,0.02)")
@@ -39,7 +49,7 @@ def single_runs():
     )
 
     folder, single = warmed("single")
-    plain, ours = typical((*PLAIN, "seeds=30"), folder, 3), typical(OURS, folder)
+    plain, ours = in_turn(((*PLAIN, "seeds=30"), folder), (OURS, folder), repeats=5)
     yield faster("The default command", ours, plain, 2)
     yield faster(
         "The same, until the summary is on screen",
@@ -49,8 +59,7 @@ def single_runs():
     )
     yield costs(
         "The same, against itself without checkpoints",
-        ours,
-        typical((*OURS, "checkpoints=0"), folder),
+        *in_turn((OURS, folder), ((*OURS, "checkpoints=0"), folder)),
         1.1,
     )
     for name, word in (("`--help`", "--help"), ("A mistyped key", "alhpa=1")):
@@ -60,10 +69,14 @@ def single_runs():
             single,
             0.2,
         )
-    _fill(folder / "outputs/mlflow.db", 5000)
+    small, large = fresh_folder("small"), fresh_folder("large")
+    timed(OURS, small), timed(OURS, large)
+    _fill(large / "outputs/mlflow.db", 5000)
     os.sync()  # or the runs below would wait for those rows to reach the disk
     yield costs(
-        "A run into a store of 5,000, against a small store", typical(OURS, folder), ours, 1.2
+        "A run into a store of 5,000, against a small store",
+        *in_turn((OURS, large), (OURS, small)),
+        1.2,
     )
 
 
