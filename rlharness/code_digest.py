@@ -12,7 +12,6 @@ import inspect
 import pickle
 import random
 import sys
-import sysconfig
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,12 +21,16 @@ from typing import Any
 import numpy as np
 
 PACKAGE = Path(__file__).parent
-_NEVER_ENTERED = {"gymnasium", *sys.stdlib_module_names}
-INSTALLED = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+_NEVER_ENTERED = {"numpy", "numba", "scipy", "gymnasium", *sys.stdlib_module_names}
 
 
 def is_ours(thing: Any) -> bool:
     return str(thing.__module__).startswith("rlharness.")
+
+
+def is_installed_file(file: str) -> bool:
+    """In whichever environment: this one, the user's own or a cluster's module."""
+    return "site-packages" in file or "dist-packages" in file
 
 
 @functools.cache
@@ -150,4 +153,4 @@ def _package_of(thing: Any) -> str:
 def _is_installed(package: str) -> bool:
     """A notebook's kernel or a test runner may be `__main__`, which is the user's all the same."""
     file = getattr(sys.modules.get(package), "__file__", None) or ""
-    return package in _NEVER_ENTERED or (package != "__main__" and file.startswith(INSTALLED))
+    return package in _NEVER_ENTERED or (package != "__main__" and is_installed_file(file))

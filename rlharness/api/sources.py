@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import FunctionType, ModuleType
 
-from rlharness.code_digest import INSTALLED, PACKAGE, Code, is_ours, names_in
+from rlharness.code_digest import Code, is_installed_file, is_ours, names_in
 from rlharness.engine.plan import Plan
 from rlharness.learners.learner import Learner
 
@@ -79,9 +79,9 @@ def _add_with_imports(module: ModuleType, sources: dict[str, str]) -> None:
 
 def _is_own_file(module: ModuleType, root: Path) -> bool:
     """The user's folder may also hold a virtual environment, or this package."""
-    file = _file_of(module)
-    is_beside = file.suffix == ".py" and file.is_relative_to(root)
-    return is_beside and not str(file).startswith((f"{PACKAGE}/", *INSTALLED))
+    file, package = _file_of(module), module.__name__.partition(".")[0]
+    is_library = package in ("rlharness", *sys.stdlib_module_names) or is_installed_file(str(file))
+    return file.suffix == ".py" and file.is_relative_to(root) and not is_library
 
 
 def _imports(source: str, package: str | None) -> Iterator[str]:
