@@ -34,7 +34,9 @@ def uncalled_methods(cls: type[Learner]) -> list[str]:
     return [
         name
         for name, method in methods
-        if not (is_ours(method) or hasattr(Learner, name) or name in called)
+        if not (
+            is_ours(method) or hasattr(Learner, name) or name in called or name.startswith("__")
+        )
     ]
 
 
