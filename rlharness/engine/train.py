@@ -47,8 +47,11 @@ class Trainer:
         self.layout = Layout.of(self.trial, plan.env.actions)
         self.stepped = isinstance(plan.env, SteppedEnv)
         self.workers = 1 if self.stepped or plan.interpreted else min(plan.workers, plan.seeds)
-        learner = self.trial.learner
-        memory = dict(Layout.of(learner, plan.env.actions).leaves(learner, "self."))
+        memory = {
+            path.replace("learner", "self", 1): leaf  # as the learner's author knows it
+            for path, leaf in self.layout.leaves(self.trial)
+            if path.startswith("learner.")
+        }
         refuse_views(memory)
         self.seed_bytes = sum(np.asarray(leaf).nbytes for leaf in memory.values())
         plan.check_memory(self.workers * self.seed_bytes)
@@ -58,7 +61,7 @@ class Trainer:
             from rlharness.engine.compiler import compiled  # Numba is a slow import
 
             self.kernel = compiled(self.kernel, self.layout)
-        q = np.empty((plan.seeds, *learner.q.shape))
+        q = np.empty((plan.seeds, *self.trial.learner.q.shape))
         self.result = Training(q, *plan.budget.empty_curves(plan.seeds))
         self.waiting = collections.deque(self.split_seeds())
         self.spent: dict[int, int] = {}  # of the budget, by each batch's first seed

@@ -37,9 +37,7 @@ def axes_picture(view: PolicyView) -> bytes | None:
             draw.text((left - 6, LABELS + (k + 0.5) * size), str(row), INK, letters, anchor="rm")
         for k, column in enumerate(columns):
             draw.text((left + (k + 0.5) * size, LABELS - 5), str(column), INK, letters, anchor="md")
-    return framed(
-        body, view, scale, "Colour: max Q", "Text: greedy action.  Grey: nothing learned."
-    )
+    return framed(body, view, scale, "Colour: max Q", f"Text: greedy action.  Grey: {view.blank}.")
 
 
 def _panel(view: PolicyView, states: Array, scale: Scale, size: int) -> Image.Image:

@@ -78,8 +78,10 @@ def _figures(ranking: Ranking) -> Iterator[tuple[str, Figure]]:
     for key in [key for key in keys if key != "algo" and _is_crossed(ranking, key, "algo")][:2]:
         name = "".join(letter if letter.isalnum() else "_" for letter in key)
         yield f"sensitivity_{name}", sensitivity(ranking, key)
-    if len(keys) > 1 and _is_crossed(ranking, *keys[:2]) and _is_crossed(ranking, *keys[1::-1]):
-        yield "heat_map", heat_map(ranking, *keys[:2])
+    if len(keys) > 1:
+        across, down = keys[:2]
+        if _is_crossed(ranking, across, down) and _is_crossed(ranking, down, across):
+            yield "heat_map", heat_map(ranking, across, down)
 
 
 def _is_crossed(ranking: Ranking, key: str, other: str) -> bool:
